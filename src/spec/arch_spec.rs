@@ -1,0 +1,165 @@
+//! The value itself, and the facts that follow from it.
+
+use crate::{ByteOrder, Core, Environment, GpuTarget, Machine, ObjectFormat, Os, Vendor, Version};
+
+/// An architecture: exactly what a triple can say, and always valid.
+///
+/// Every value prints as a triple that parses back to it. A component that was left out is
+/// `None`, which is not the same as `unknown`.
+///
+/// ```
+/// use archwise::{ArchSpec, Machine, Os};
+///
+/// let spec: ArchSpec = "x86_64-linux-gnux32".parse()?;
+/// assert_eq!(spec.to_string(), "x86_64--linux-gnux32");
+/// assert_eq!((spec.machine(), spec.address_size()), (Machine::X86_64, 4));
+/// assert_eq!((spec.vendor(), spec.os()), (None, Some(&Os::Linux)));
+/// # Ok::<(), archwise::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ArchSpec {
+    /// Never an AMD processor's own core: the model has its home in `gpu`.
+    pub(crate) arch: Core,
+    pub(crate) vendor: Option<Vendor>,
+    pub(crate) os: Option<Os>,
+    pub(crate) os_version: Option<Version>,
+    pub(crate) environment: Option<Environment>,
+    pub(crate) environment_version: Option<Version>,
+    pub(crate) object_format: Option<ObjectFormat>,
+    pub(crate) gpu: GpuTarget,
+}
+
+impl From<Core> for ArchSpec {
+    /// The core, with everything else unspecified.
+    fn from(core: Core) -> Self {
+        match core.amd_gpu() {
+            Some(gpu) => Self { gpu: crate::GpuModel::Amd(gpu).into(), ..Self::bare(gpu.row().arch) },
+            None => Self::bare(core),
+        }
+    }
+}
+
+impl ArchSpec {
+    pub(crate) fn bare(arch: Core) -> Self {
+        Self {
+            arch,
+            vendor: None,
+            os: None,
+            os_version: None,
+            environment: None,
+            environment_version: None,
+            object_format: None,
+            gpu: GpuTarget::default(),
+        }
+    }
+
+    /// The core. For a listed AMD GPU it is that processor's own.
+    pub fn core(&self) -> Core {
+        self.gpu.amd_gpu().map_or(self.arch, crate::AmdGpu::core)
+    }
+
+    /// The core's family.
+    pub fn machine(&self) -> Machine {
+        self.arch.machine()
+    }
+
+    /// The vendor.
+    pub fn vendor(&self) -> Option<&Vendor> {
+        self.vendor.as_ref()
+    }
+
+    /// The operating system.
+    pub fn os(&self) -> Option<&Os> {
+        self.os.as_ref()
+    }
+
+    /// The `14.1` of `freebsd14.1`.
+    pub fn os_version(&self) -> Option<Version> {
+        self.os_version
+    }
+
+    /// The environment.
+    pub fn environment(&self) -> Option<&Environment> {
+        self.environment.as_ref()
+    }
+
+    /// The `21` of `android21`.
+    pub fn environment_version(&self) -> Option<Version> {
+        self.environment_version
+    }
+
+    /// The object format, if the triple spells one.
+    pub fn object_format(&self) -> Option<ObjectFormat> {
+        self.object_format
+    }
+
+    /// The GPU model and features, if the triple has any.
+    pub fn gpu(&self) -> Option<&GpuTarget> {
+        Some(&self.gpu).filter(|gpu| !gpu.is_empty())
+    }
+
+    /// The size of an address in bytes. It is 4 on a 64-bit core under x32, ILP32, n32 and o32.
+    pub fn address_size(&self) -> u32 {
+        if self.is_narrowed() { 4 } else { self.arch.row().address_size.into() }
+    }
+
+    pub(crate) fn is_narrowed(&self) -> bool {
+        let narrows = self.environment().and_then(Environment::abi).is_some_and(|abi| abi.narrows(self.machine()));
+        narrows && self.arch.row().address_size == 8
+    }
+
+    /// The byte order of data.
+    pub fn byte_order(&self) -> ByteOrder {
+        self.arch.row().byte_order
+    }
+
+    /// The size of the shortest instruction in bytes.
+    pub fn min_opcode_size(&self) -> u32 {
+        self.core().row().min_opcode
+    }
+
+    /// The size of the longest instruction in bytes. For an unknown GPU model it is the longest of any.
+    pub fn max_opcode_size(&self) -> u32 {
+        self.core().row().max_opcode
+    }
+
+    /// How many 8-bit bytes one data address holds. No listed core is word-addressed, so it is 1.
+    pub fn data_byte_size(&self) -> u32 {
+        1
+    }
+
+    /// How many 8-bit bytes one code address holds. It is 1, also on AVR, whose ELF files count bytes.
+    pub fn code_byte_size(&self) -> u32 {
+        1
+    }
+
+    /// Whether C's plain `char` is signed.
+    ///
+    /// ```
+    /// let signed = |triple: &str| triple.parse::<archwise::ArchSpec>().unwrap().is_char_signed();
+    /// assert!(!signed("aarch64-linux-gnu"));
+    /// assert!(signed("arm64-apple-macosx"));
+    /// ```
+    pub fn is_char_signed(&self) -> bool {
+        match self.machine() {
+            Machine::Arm | Machine::Aarch64 if self.is_darwin() || self.os == Some(Os::Windows) => true,
+            Machine::PowerPc if self.is_darwin() => true,
+            machine => machine.row().signed_char,
+        }
+    }
+
+    /// Whether it runs no A32 code: Arm's M profile, and Windows on 32-bit Arm.
+    pub fn is_always_thumb(&self) -> bool {
+        self.arch.is_arm_m_profile() || (self.machine() == Machine::Arm && self.os == Some(Os::Windows))
+    }
+
+    /// Whether the vendor and OS are stated and, on Apple's systems, the OS version too.
+    pub fn is_fully_specified(&self) -> bool {
+        self.vendor.is_some() && self.os().is_some_and(|os| !os.is_apple() || self.os_version.is_some())
+    }
+
+    /// On an Apple system, or from Apple with no system stated, as a bare Mach-O header is.
+    pub(crate) fn is_darwin(&self) -> bool {
+        self.os().map_or(self.vendor == Some(Vendor::Apple), Os::is_apple)
+    }
+}

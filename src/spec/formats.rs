@@ -1,0 +1,77 @@
+//! From the numbers of Mach-O, COFF and XCOFF to a spec, and back.
+
+use super::error::error;
+use crate::tables::Encoding;
+use crate::tables::generated::formats::{COFF, MACHO, XCOFF};
+use crate::{ArchSpec, Core, Error, Field, Os, Vendor};
+
+/// The high byte of a Mach-O subtype holds capabilities, such as arm64e's ABI version.
+const SUBTYPE_MASK: u32 = 0x00ff_ffff;
+
+impl ArchSpec {
+    /// From a Mach-O CPU type and subtype. An unlisted pair gives `unknown-mach-32` or `unknown-mach-64`,
+    /// and fails only if the type has neither width.
+    ///
+    /// ```
+    /// let spec = archwise::ArchSpec::from_macho(0x0100_000c, 0x8000_0002)?;
+    /// assert_eq!(spec.to_string(), "arm64e-apple");
+    /// assert_eq!(spec.macho_cpu(), Some((0x0100_000c, 2)));
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    pub fn from_macho(cpu_type: u32, subtype: u32) -> Result<Self, Error> {
+        let subtype = subtype & SUBTYPE_MASK;
+        let core = match (Encoding::decode(MACHO, (cpu_type, subtype)), cpu_type >> 24) {
+            (Some(core), _) => core,
+            (None, 0) => Core::UnknownMach32,
+            (None, 1) => Core::UnknownMach64,
+            _ => {
+                return Err(error!(
+                    UnlistedCpu,
+                    Field::Core,
+                    "unknown Mach-O CPU type {cpu_type:#x} with subtype {subtype}"
+                ));
+            }
+        };
+        Ok(Self { vendor: Some(Vendor::Apple), ..Self::bare(core) })
+    }
+
+    /// The Mach-O CPU type and subtype, if Mach-O has them for the core.
+    pub fn macho_cpu(&self) -> Option<(u32, u32)> {
+        Encoding::encode(MACHO, self.arch)
+    }
+
+    /// From a PE or COFF machine, which fails if it is unlisted.
+    ///
+    /// ```
+    /// let spec = archwise::ArchSpec::from_coff(0xa641)?;
+    /// assert_eq!((spec.to_string().as_str(), spec.coff_machine()), ("arm64ec--windows", Some(0xa641)));
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    pub fn from_coff(machine: u16) -> Result<Self, Error> {
+        let core = Encoding::decode(COFF, machine)
+            .ok_or_else(|| error!(UnlistedCpu, Field::Core, "unknown COFF machine {machine:#x}"))?;
+        Ok(Self { os: Some(Os::Windows), ..Self::bare(core) })
+    }
+
+    /// The COFF machine, if COFF has one for the core.
+    pub fn coff_machine(&self) -> Option<u16> {
+        Encoding::encode(COFF, self.arch)
+    }
+
+    /// From an XCOFF magic number, which fails if it is unlisted.
+    ///
+    /// ```
+    /// assert_eq!(archwise::ArchSpec::from_xcoff(0x01df)?.to_string(), "powerpc--aix");
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    pub fn from_xcoff(magic: u16) -> Result<Self, Error> {
+        let core = Encoding::decode(XCOFF, magic)
+            .ok_or_else(|| error!(UnlistedCpu, Field::Core, "unknown XCOFF magic {magic:#x}"))?;
+        Ok(Self { os: Some(Os::Aix), ..Self::bare(core) })
+    }
+
+    /// The XCOFF magic number, if XCOFF has one for the core.
+    pub fn xcoff_magic(&self) -> Option<u16> {
+        Encoding::encode(XCOFF, self.arch)
+    }
+}

@@ -1,0 +1,96 @@
+//! A GPU that code is to run on.
+
+use core::{fmt, str::FromStr};
+
+use super::parse::{bare_target, starts_target};
+use super::{GpuModel, GpuTarget, Sm, gfx_name};
+use crate::spec::error::error;
+use crate::spec::triple::text::{decimal, parse_name};
+use crate::{ArchSpec, Error, Field, Version};
+
+/// A GPU model with its settings. A setting that is left unstated rules nothing out.
+///
+/// It parses from what tools print:
+///
+/// ```
+/// let name = |text: &str| text.parse::<archwise::Device>().unwrap().to_string();
+/// assert_eq!(name("amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-"), "gfx90a:sramecc+:xnack-");
+/// assert_eq!(name("90010"), "gfx90a"); // the kernel driver's gfx_target_version
+/// assert_eq!(name("10.3.0"), "gfx1030"); // HSA_OVERRIDE_GFX_VERSION
+/// assert_eq!(name("8.9"), "sm_89"); // a compute capability
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Device {
+    spec: ArchSpec,
+}
+
+impl Device {
+    /// The device as a spec. It always has a GPU model.
+    pub fn spec(&self) -> &ArchSpec {
+        &self.spec
+    }
+
+    /// The AMD device with this major, minor and stepping, which must fit the ROCm runtime's ranges.
+    pub(crate) fn from_isa_version(version: [u32; 3]) -> Result<Self, Error> {
+        match version {
+            [6..=63, 0..=15, 0..=15] => bare_target(&gfx_name(version))?.try_into(),
+            [major, minor, stepping] => {
+                Err(error!(Invalid, Field::Gpu, "no AMD GPU has the ISA version {major}.{minor}.{stepping}"))
+            }
+        }
+    }
+
+    fn from_numbers(text: &str) -> Result<Self, Error> {
+        match Version::parse(text).as_ref().map(Version::parts) {
+            Some(&[packed @ (60_000..)]) => Self::from_isa_version([packed / 10_000, packed / 100 % 100, packed % 100]),
+            Some(&[major, minor, stepping]) => Self::from_isa_version([major, minor, stepping]),
+            Some(&[major @ 1..=99, minor @ 0..=9]) => {
+                let sm = Sm::new((major * 10 + minor) as u16, None);
+                ArchSpec::try_from(GpuTarget::from(GpuModel::Nvidia(sm)))?.try_into()
+            }
+            _ if decimal::<u32>(text).is_some() => {
+                Err(error!(Invalid, Field::Gpu, "{text:?} is ambiguous: write sm_{text} or gfx{text}"))
+            }
+            _ => Err(not_a_device(text)),
+        }
+    }
+}
+
+fn not_a_device(text: &str) -> Error {
+    error!(Invalid, Field::Gpu, "{text:?} names no GPU; devices look like gfx90a:xnack-, 90010, sm_89 or 8.9")
+}
+
+impl TryFrom<ArchSpec> for Device {
+    type Error = Error;
+
+    /// Fails if the spec has no GPU model. A suffix such as the `a` of `sm_90a` describes code, and is dropped.
+    fn try_from(mut spec: ArchSpec) -> Result<Self, Error> {
+        match &mut spec.gpu.model {
+            None => return Err(not_a_device(&alloc::format!("{spec}"))),
+            Some(GpuModel::Nvidia(sm)) => *sm = Sm::new(sm.number(), None),
+            Some(_) => {}
+        }
+        Ok(Self { spec })
+    }
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        parse_name(text, |text| match text.parse::<ArchSpec>() {
+            _ if text.starts_with(|c: char| c.is_ascii_digit()) => Self::from_numbers(text),
+            Ok(spec) => spec.try_into(),
+            Err(error) if error.field() == Some(Field::Core) && !starts_target(text) => {
+                Err(not_a_device(text).suggesting(error.suggestion().filter(|name| starts_target(name))))
+            }
+            Err(error) => Err(error),
+        })
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.spec.gpu.fmt(f)
+    }
+}

@@ -1,0 +1,160 @@
+//! GPU targets, devices, and which runs on which.
+
+mod device;
+pub(crate) mod parse;
+pub(crate) mod runs_on;
+mod sm;
+
+use alloc::{format, string::String, string::ToString};
+use core::fmt;
+
+pub use device::Device;
+pub use runs_on::{CodeKind, RunsOn};
+pub use sm::{Sm, SmSuffix};
+
+use crate::tables::Support;
+use crate::{AmdGpu, UnlistedName};
+
+/// Which GPU a target names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum GpuModel {
+    /// A listed AMD processor.
+    Amd(AmdGpu),
+    /// An NVIDIA architecture.
+    Nvidia(Sm),
+    /// An AMD ELF machine value that is newer than the tables. It prints as `mach0x7e`.
+    UnlistedMach(u32),
+    /// A name that is newer than the tables.
+    Unlisted(UnlistedName),
+}
+
+impl GpuModel {
+    /// The maker's name for its architecture, such as `RDNA 2` or `Hopper`.
+    pub fn family(&self) -> Option<&'static str> {
+        match self {
+            Self::Amd(gpu) => Some(gpu.family()),
+            Self::Nvidia(sm) => sm.row()?.architecture,
+            _ => None,
+        }
+    }
+
+    /// Examples of products that hold it.
+    pub fn products(&self) -> &'static [&'static str] {
+        match self {
+            Self::Amd(gpu) => gpu.products(),
+            Self::Nvidia(sm) => sm.row().map_or(&[], |row| row.products),
+            _ => &[],
+        }
+    }
+
+    /// Whether this is the generic processor that covers `other`.
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Amd(generic), Self::Amd(member)) if member.generic() == Some(*generic))
+    }
+}
+
+impl fmt::Display for GpuModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Amd(gpu) => f.write_str(gpu.name()),
+            Self::Nvidia(sm) => write!(f, "{sm}"),
+            Self::UnlistedMach(mach) => write!(f, "mach{mach:#04x}"),
+            Self::Unlisted(name) => f.write_str(name.as_str()),
+        }
+    }
+}
+
+/// The last part of a GPU triple: a model and, on AMD, feature settings.
+///
+/// ```
+/// let target: archwise::GpuTarget = "gfx90a:xnack-:sramecc+".parse()?;
+/// assert_eq!(target.to_string(), "gfx90a:sramecc+:xnack-");
+/// assert_eq!((target.sramecc(), target.xnack()), (Some(true), Some(false)));
+/// # Ok::<(), archwise::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct GpuTarget {
+    pub(crate) model: Option<GpuModel>,
+    pub(crate) sramecc: Option<bool>,
+    pub(crate) xnack: Option<bool>,
+}
+
+impl GpuTarget {
+    /// The model. A file can state features without one, which prints as `unknown:xnack+`.
+    pub fn model(&self) -> Option<&GpuModel> {
+        self.model.as_ref()
+    }
+
+    /// The sramecc setting; `None` means any.
+    pub fn sramecc(&self) -> Option<bool> {
+        self.sramecc
+    }
+
+    /// The xnack setting; `None` means any.
+    pub fn xnack(&self) -> Option<bool> {
+        self.xnack
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.model.is_none() && self.sramecc.is_none() && self.xnack.is_none()
+    }
+
+    pub(crate) fn amd_gpu(&self) -> Option<AmdGpu> {
+        match self.model {
+            Some(GpuModel::Amd(gpu)) => Some(gpu),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn features(&self) -> [(&'static str, Option<bool>); 2] {
+        [("sramecc", self.sramecc), ("xnack", self.xnack)]
+    }
+
+    /// Drops the settings that the processor does not have, as flags in a header may state them.
+    pub(crate) fn without_unsupported(mut self) -> Self {
+        if let Some(gpu) = self.amd_gpu() {
+            self.sramecc = self.sramecc.filter(|_| gpu.row().sramecc == Support::Yes);
+            self.xnack = self.xnack.filter(|_| gpu.row().xnack == Support::Yes);
+        }
+        self
+    }
+
+    /// For formats in which a feature that goes unmentioned is off.
+    pub(crate) fn with_unstated_off(mut self) -> Self {
+        if self.amd_gpu().is_some() {
+            self.sramecc.get_or_insert(false);
+            self.xnack.get_or_insert(false);
+        }
+        self.without_unsupported()
+    }
+}
+
+impl From<GpuModel> for GpuTarget {
+    fn from(model: GpuModel) -> Self {
+        Self { model: Some(model), ..Self::default() }
+    }
+}
+
+impl fmt::Display for GpuTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.width().is_some() {
+            return f.pad(&self.to_string());
+        }
+        match &self.model {
+            Some(model) => write!(f, "{model}")?,
+            None => f.write_str("unknown")?,
+        }
+        for (name, setting) in self.features() {
+            if let Some(on) = setting {
+                write!(f, ":{name}{}", if on { '+' } else { '-' })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The processor name for an ISA version: 9.0.10 is `gfx90a`.
+pub(crate) fn gfx_name([major, minor, stepping]: [u32; 3]) -> String {
+    format!("gfx{major}{minor:x}{stepping:x}")
+}

@@ -1,0 +1,217 @@
+//! Whether code built for one GPU target runs on a device. `docs/gpu.md` states the rules.
+
+use alloc::{format, string::String};
+use core::fmt;
+
+use super::{Device, GpuModel, Sm, SmSuffix};
+use crate::{ArchSpec, Machine};
+
+/// What form code is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum CodeKind {
+    /// Instructions that a processor runs.
+    Machine,
+    /// NVIDIA's portable assembly, which the driver compiles.
+    Ptx,
+    /// LLVM bitcode, which is compiled when the program is linked.
+    Bitcode,
+    /// SPIR-V, which the runtime compiles.
+    Spirv,
+}
+
+/// Why code does not run, from the least telling cause to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Obstacle {
+    OtherVendor,
+    OtherProcessor,
+    /// It would fit, but for a rule that the reason names.
+    Restricted,
+    /// It is for this processor, but with another setting.
+    Setting,
+}
+
+/// Of two fitting images, a loader takes the one with the lower value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Preference {
+    needs_compiling: bool,
+    distance: u16,
+    generality: u8,
+}
+
+/// Whether code runs on a device. It prints as the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunsOn {
+    pub(crate) outcome: Result<Preference, Obstacle>,
+    /// The code runs only if the device has a setting that it did not state.
+    pub(crate) is_conditional: bool,
+    reason: String,
+}
+
+impl RunsOn {
+    /// Whether it runs, or may run given what the device left unstated.
+    pub fn is_yes(&self) -> bool {
+        self.outcome.is_ok()
+    }
+
+    fn yes(kind: CodeKind, distance: u16, generality: u8, reason: String) -> Self {
+        let preference = Preference { needs_compiling: kind != CodeKind::Machine, distance, generality };
+        let compiler = match kind {
+            CodeKind::Machine => "",
+            CodeKind::Ptx => ", which a new enough driver must compile",
+            CodeKind::Bitcode => ", as bitcode that is compiled at link time",
+            CodeKind::Spirv => ", which a new enough runtime must compile",
+        };
+        Self { outcome: Ok(preference), is_conditional: false, reason: reason + compiler }
+    }
+
+    fn no(obstacle: Obstacle, reason: String) -> Self {
+        Self { outcome: Err(obstacle), is_conditional: false, reason }
+    }
+}
+
+impl fmt::Display for RunsOn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.reason)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "UPPERCASE")]
+pub(crate) enum GpuVendor {
+    Amd,
+    Nvidia,
+}
+
+impl ArchSpec {
+    /// Whether code of this spec and kind runs on `device`. Unlike matching, this has a direction.
+    ///
+    /// ```
+    /// use archwise::{ArchSpec, CodeKind};
+    ///
+    /// let code: ArchSpec = "gfx90a:xnack+".parse()?;
+    /// let answer = code.runs_on(CodeKind::Machine, &"gfx90a:sramecc+:xnack-".parse()?);
+    /// assert!(!answer.is_yes());
+    /// assert_eq!(answer.to_string(), "built with xnack on; the device has it off");
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    pub fn runs_on(&self, kind: CodeKind, device: &Device) -> RunsOn {
+        self.runs_on_with(kind, None, device)
+    }
+
+    /// `generic_version` is `None` when the code object's header is unread.
+    pub(crate) fn runs_on_with(&self, kind: CodeKind, generic_version: Option<u8>, device: &Device) -> RunsOn {
+        let target = device.spec();
+        if self.gpu_vendor() != target.gpu_vendor() || self.gpu_vendor().is_none() {
+            return RunsOn::no(
+                Obstacle::OtherVendor,
+                format!("built for {}, and the device is {device}", self.arch.name()),
+            );
+        }
+        if let Some((own, wanted)) = self.os().zip(target.os()).filter(|(own, wanted)| own != wanted) {
+            return RunsOn::no(Obstacle::Restricted, format!("built for {own}; the device runs {wanted}"));
+        }
+        match (self.gpu.model(), target.gpu.model()) {
+            _ if self.machine() == Machine::Spirv && target.machine() == Machine::Amdgcn => {
+                RunsOn::yes(CodeKind::Spirv, u16::MAX, 0, "has SPIR-V".into())
+            }
+            (Some(GpuModel::Nvidia(code)), Some(GpuModel::Nvidia(device))) => nvidia(*code, kind, *device),
+            (Some(code), Some(model)) if self.arch == target.arch && (code == model || code.covers(model)) => {
+                amd(self, kind, generic_version, target)
+            }
+            (Some(code), _) => {
+                RunsOn::no(Obstacle::OtherProcessor, format!("built for {code}, and the device is {device}"))
+            }
+            (None, _) => RunsOn::no(Obstacle::Restricted, "the code does not say which processor it is for".into()),
+        }
+    }
+
+    pub(crate) fn gpu_vendor(&self) -> Option<GpuVendor> {
+        match self.machine() {
+            Machine::Amdgcn | Machine::R600 => Some(GpuVendor::Amd),
+            Machine::Spirv if self.vendor == Some(crate::Vendor::Amd) => Some(GpuVendor::Amd),
+            Machine::Nvptx => Some(GpuVendor::Nvidia),
+            _ => None,
+        }
+    }
+}
+
+/// For code that is built for the device's processor or its generic.
+fn amd(code: &ArchSpec, kind: CodeKind, generic_version: Option<u8>, device: &ArchSpec) -> RunsOn {
+    let is_generic = code.gpu.model() != device.gpu.model();
+    let needed = device.gpu.amd_gpu().and_then(|gpu| gpu.row().generic).map(|(_, version)| version);
+    if let Some((own, needed)) = generic_version.zip(needed).filter(|(own, needed)| is_generic && own < needed) {
+        let reason = format!("built for version {own} of {}; the device needs version {needed} or later", code.gpu);
+        return RunsOn::no(Obstacle::Setting, reason);
+    }
+    let word = |on| if on { "on" } else { "off" };
+    let mut conditions = String::new();
+    for ((name, own), (_, actual)) in code.gpu.features().into_iter().zip(device.gpu.features()) {
+        match (own, actual) {
+            (Some(own), Some(actual)) if own != actual => {
+                return RunsOn::no(
+                    Obstacle::Setting,
+                    format!("built with {name} {}; the device has it {}", word(own), word(actual)),
+                );
+            }
+            (Some(own), None) => {
+                conditions += &format!("{} {name} {}", if conditions.is_empty() { "" } else { " and" }, word(own))
+            }
+            _ => {}
+        }
+    }
+    let mut answer = RunsOn::yes(kind, is_generic.into(), 0, format!("has code for {}", code.gpu));
+    if !conditions.is_empty() {
+        answer.is_conditional = true;
+        answer.reason += &format!("; it needs{conditions}, which the device leaves unstated");
+    }
+    answer
+}
+
+fn nvidia(code: Sm, kind: CodeKind, device: Sm) -> RunsOn {
+    // 10.1 became 11.0. PTX is compiled anew, so for it either name will do.
+    let current =
+        |sm: Sm| sm.row().and_then(|row| row.renamed).filter(|_| kind == CodeKind::Ptx).unwrap_or(sm.number());
+    let family = |sm: Sm| sm.row().and_then(|row| row.family);
+    let is_tegra = |sm: Sm| sm.row().is_some_and(|row| row.tegra);
+    let (built, actual) = (current(code), current(device));
+    let same_major = built / 10 == actual / 10;
+    let what = format!("{code} {}", if kind == CodeKind::Ptx { "PTX" } else { "code" });
+    let refusal = match code.suffix() {
+        _ if built == actual => None,
+        _ if family(code) == family(device) && is_tegra(code) && family(code).is_some() => Some((
+            Obstacle::Restricted,
+            format!("NVIDIA does not promise that {what} loads on {device}, the same GPU's other name"),
+        )),
+        _ if built > actual => Some((Obstacle::OtherProcessor, format!("{what} is newer than {device}"))),
+        None if kind == CodeKind::Ptx => None,
+        _ if !same_major => Some((
+            Obstacle::OtherProcessor,
+            format!("{what} runs on no other major version, and the device is {device}"),
+        )),
+        Some(SmSuffix::Architecture) => {
+            Some((Obstacle::Restricted, format!("{what} runs only on sm_{built}, and the device is {device}")))
+        }
+        _ if is_tegra(code) || is_tegra(device) => Some((
+            Obstacle::Restricted,
+            format!(
+                "NVIDIA does not promise that {what} runs on {device}: Tegra parts are outside its compatibility rules"
+            ),
+        )),
+        Some(SmSuffix::Family) if family(code).is_none() || family(code) != family(device) => Some((
+            Obstacle::Restricted,
+            format!("NVIDIA does not promise that {what} runs on {device}, which is not listed in its family"),
+        )),
+        _ => None,
+    };
+    let generality = match code.suffix() {
+        Some(SmSuffix::Architecture) => 0,
+        Some(SmSuffix::Family) => 1,
+        None => 2,
+    };
+    match refusal {
+        Some((obstacle, reason)) => RunsOn::no(obstacle, reason),
+        None => RunsOn::yes(kind, actual - built, generality, format!("has {what}")),
+    }
+}

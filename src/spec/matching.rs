@@ -1,0 +1,227 @@
+//! How two specs relate. `docs/matching.md` names the rules.
+
+use core::cmp::Reverse;
+use core::fmt::{self, Display};
+
+use crate::{ArchSpec, Core, Environment, Field, Os, Vendor};
+
+/// How well two specs match. The better is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Match {
+    /// They contradict each other.
+    None,
+    /// They differ, but code of one can meet code of the other.
+    Compatible,
+    /// Nothing that both state differs.
+    Exact,
+}
+
+/// The result of [`ArchSpec::compare`]. It prints as the reason, with the field and both values.
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison<'a> {
+    left: &'a ArchSpec,
+    right: &'a ArchSpec,
+    result: Match,
+    field: Option<Field>,
+}
+
+impl Comparison<'_> {
+    /// How well they match.
+    pub fn result(&self) -> Match {
+        self.result
+    }
+
+    /// The first field that keeps the match from being better; `None` for an exact one.
+    pub fn field(&self) -> Option<Field> {
+        self.field
+    }
+}
+
+impl Display for Comparison<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(field) = self.field else { return f.write_str("nothing that both state differs") };
+        let but = if self.result == Match::Compatible { " but is compatible" } else { "" };
+        write!(f, "{field} differs{but}: {} and {}", Value(self.left, field), Value(self.right, field))
+    }
+}
+
+struct Value<'a>(&'a ArchSpec, Field);
+
+impl Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn stated(f: &mut fmt::Formatter<'_>, value: Option<impl Display>) -> fmt::Result {
+            match value {
+                Some(value) => write!(f, "{value}"),
+                None => f.write_str("unspecified"),
+            }
+        }
+        let Self(spec, field) = self;
+        let setting = |on: Option<bool>| on.map(|on| if on { "on" } else { "off" });
+        match field {
+            Field::Core => f.write_str(spec.arch.name()),
+            Field::ByteOrder => write!(f, "{} ({})", spec.byte_order(), spec.arch.name()),
+            Field::AddressSize => write!(f, "{} bytes", spec.address_size()),
+            Field::Vendor => stated(f, spec.vendor()),
+            Field::Os => stated(f, spec.os()),
+            Field::Environment if spec.environment.is_none() && is_apple_device(spec) => f.write_str("the device"),
+            Field::Environment => stated(f, spec.environment()),
+            Field::ObjectFormat => stated(f, spec.object_format()),
+            Field::Gpu => stated(f, spec.gpu.model()),
+            Field::Sramecc => stated(f, setting(spec.gpu.sramecc)),
+            Field::Xnack => stated(f, setting(spec.gpu.xnack)),
+        }
+    }
+}
+
+impl ArchSpec {
+    /// How this spec relates to `other`, in either order, and which field decides that.
+    ///
+    /// ```
+    /// use archwise::{ArchSpec, Field, Match};
+    ///
+    /// let (gnu, musl): (ArchSpec, ArchSpec) = ("x86_64-linux-gnu".parse()?, "x86_64-linux-musl".parse()?);
+    /// let comparison = gnu.compare(&musl);
+    /// assert_eq!((comparison.result(), comparison.field()), (Match::None, Some(Field::Environment)));
+    /// assert_eq!(comparison.to_string(), "environment differs: gnu and musl");
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    pub fn compare<'a>(&'a self, other: &'a Self) -> Comparison<'a> {
+        let (left, right) = (self, other);
+        let same_order = left.machine() != right.machine() || left.byte_order() == right.byte_order();
+        // A 32-bit core may fit a 64-bit one, but one core never fits itself at two sizes.
+        let same_width =
+            left.arch.row().address_size != right.arch.row().address_size || left.is_narrowed() == right.is_narrowed();
+        let fields = [
+            (Field::ByteOrder, grade(same_order, false)),
+            (Field::Core, grade(left.arch == right.arch, left.arch.is_compatible_with(right.arch))),
+            (Field::AddressSize, grade(same_width, false)),
+            (Field::Gpu, gpu_models(left, right)),
+            (Field::Sramecc, gpu_features(left.gpu.sramecc, right.gpu.sramecc)),
+            (Field::Xnack, gpu_features(left.gpu.xnack, right.gpu.xnack)),
+            (Field::Os, systems(left, right)),
+            (Field::Vendor, vendors(left, right)),
+            (Field::Environment, environments(left, right)),
+            (Field::ObjectFormat, grade(agree(left.object_format(), right.object_format()), false)),
+        ];
+        let mut comparison = Comparison { left, right, result: Match::Exact, field: None };
+        for (field, result) in fields {
+            if result < comparison.result {
+                (comparison.result, comparison.field) = (result, Some(field));
+            }
+        }
+        comparison
+    }
+
+    /// Whether [`Self::compare`] finds an exact match.
+    pub fn is_exact_match(&self, other: &Self) -> bool {
+        self.compare(other).result == Match::Exact
+    }
+
+    /// Whether [`Self::compare`] finds an exact or a compatible match.
+    pub fn is_compatible_match(&self, other: &Self) -> bool {
+        self.compare(other).result >= Match::Compatible
+    }
+
+    /// The position of the slice that a process of this spec should load: its own core, else the newest
+    /// older one, else the oldest newer one. `arm64e.x1` is offered only to a process of that core.
+    ///
+    /// ```
+    /// use archwise::{ArchSpec, Core};
+    ///
+    /// let slices = [Core::Arm64, Core::X86_64, Core::X86_64h].map(ArchSpec::from);
+    /// assert_eq!(ArchSpec::from(Core::X86_64h).best_slice(&slices), Some(2));
+    /// assert_eq!(ArchSpec::from(Core::Arm64e).best_slice(&slices), Some(0));
+    /// assert_eq!(ArchSpec::from(Core::I386).best_slice(&slices), None);
+    /// ```
+    pub fn best_slice<'a>(&self, slices: impl IntoIterator<Item = &'a Self>) -> Option<usize> {
+        let rank = self.arch.row().rank;
+        let offered = slices.into_iter().enumerate().filter(|(_, slice)| {
+            self.is_compatible_match(slice) && (slice.arch != Core::Arm64eX1 || self.arch == Core::Arm64eX1)
+        });
+        let best = offered.min_by_key(|(_, slice)| {
+            let own = slice.arch.row().rank;
+            (slice.core() != self.core(), own > rank, own.abs_diff(rank), Reverse(self.compare(slice).result))
+        });
+        best.map(|(position, _)| position)
+    }
+}
+
+fn grade(is_exact: bool, is_compatible: bool) -> Match {
+    match (is_exact, is_compatible) {
+        (true, _) => Match::Exact,
+        (false, true) => Match::Compatible,
+        (false, false) => Match::None,
+    }
+}
+
+fn agree<T: PartialEq>(left: Option<T>, right: Option<T>) -> bool {
+    left.zip(right).is_none_or(|(left, right)| left == right)
+}
+
+/// Applies a rule that is written for one order to both.
+fn either<T: Copy>(left: T, right: T, rule: impl Fn(T, T) -> bool) -> bool {
+    rule(left, right) || rule(right, left)
+}
+
+fn gpu_models(left: &ArchSpec, right: &ArchSpec) -> Match {
+    let (left, right) = (left.gpu.model(), right.gpu.model());
+    grade(left == right, left.zip(right).is_none_or(|(left, right)| either(left, right, crate::GpuModel::covers)))
+}
+
+fn gpu_features(left: Option<bool>, right: Option<bool>) -> Match {
+    grade(left == right, agree(left, right))
+}
+
+fn vendors(left: &ArchSpec, right: &ArchSpec) -> Match {
+    let is_apple = |spec: &ArchSpec| spec.vendor == Some(Vendor::Apple) || spec.is_darwin();
+    grade(agree(left.vendor(), right.vendor()), !is_apple(left) && !is_apple(right))
+}
+
+pub(super) fn is_catalyst_on_macos(catalyst: &ArchSpec, macos: &ArchSpec) -> bool {
+    catalyst.os == Some(Os::Ios) && catalyst.environment == Some(Environment::MacAbi) && macos.os == Some(Os::MacOs)
+}
+
+fn systems(left: &ArchSpec, right: &ArchSpec) -> Match {
+    let on_macos = |own: &ArchSpec, macos: &ArchSpec| {
+        (macos.os == Some(Os::MacOs) && matches!(own.os, Some(Os::Darwin | Os::DriverKit)))
+            || is_catalyst_on_macos(own, macos)
+    };
+    grade(agree(left.os(), right.os()), either(left, right, on_macos))
+}
+
+/// On a stated Apple system, an omitted environment means the device.
+fn is_apple_device(spec: &ArchSpec) -> bool {
+    spec.os().is_some_and(Os::is_apple)
+}
+
+fn environments(left: &ArchSpec, right: &ArchSpec) -> Match {
+    use Environment::*;
+    match (left.environment(), right.environment()) {
+        (None, None) => Match::Exact,
+        (Some(stated), None) | (None, Some(stated)) => {
+            let (own, silent) = if left.environment.is_some() { (left, right) } else { (right, left) };
+            match stated {
+                Simulator => grade(false, !is_apple_device(silent)),
+                MacAbi => grade(!is_apple_device(silent), is_catalyst_on_macos(own, silent)),
+                _ => Match::Exact,
+            }
+        }
+        (Some(own), Some(other)) => {
+            let is_synonym = |own: &Environment, other: &Environment| {
+                matches!(
+                    (own, other),
+                    (Eabi, GnuEabi | Android | AndroidEabi) | (EabiHf, GnuEabiHf) | (Android, AndroidEabi)
+                )
+            };
+            let on_windows = left.os == Some(Os::Windows) && right.os == Some(Os::Windows);
+            let no_clash = own.parts().zip(other.parts()).is_some_and(|(own, other)| own.join(other).is_some());
+            let says_nothing =
+                |own: &Environment, other: &Environment| *own == Unknown && !matches!(other, Simulator | MacAbi);
+            grade(
+                own == other || either(own, other, is_synonym),
+                on_windows || no_clash || either(own, other, says_nothing),
+            )
+        }
+    }
+}

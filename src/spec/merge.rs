@@ -1,0 +1,77 @@
+//! Combining what two sources say of one target.
+
+use super::error::error;
+use super::matching::is_catalyst_on_macos;
+use crate::{ArchSpec, Environment, Error, Field, GpuTarget, Match};
+
+impl ArchSpec {
+    /// Everything that the two say together. What one leaves unspecified comes from the other, the
+    /// more precise or newer core is kept, Mac Catalyst wins over macOS, and on a tie `self` wins.
+    ///
+    /// ```
+    /// use archwise::{ArchSpec, Field};
+    ///
+    /// let merged = |a: &str, b: &str| a.parse::<ArchSpec>()?.merge(&b.parse()?);
+    /// assert_eq!(merged("armv7-linux-gnu", "arm---eabihf")?.to_string(), "armv7--linux-gnueabihf");
+    /// assert_eq!(merged("amdgcn-amd-amdhsa", "gfx942")?.to_string(), "amdgcn-amd-amdhsa--gfx942");
+    /// assert_eq!(merged("x86_64-linux", "x86_64-windows").unwrap_err().field(), Some(Field::Os));
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    ///
+    /// A result that no triple can spell, or that is incompatible with an input, is an
+    /// [`ErrorKind::Conflict`](crate::ErrorKind::Conflict) that names the field.
+    pub fn merge(&self, other: &Self) -> Result<Self, Error> {
+        require_compatible(self, other)?;
+        let system = if self.os.is_none() || is_catalyst_on_macos(other, self) { other } else { self };
+        let environment = merge_environments(self.environment(), other.environment())?;
+        // A version belongs to its name, so it comes only from a side that has the winning name.
+        let sides = [self, other];
+        let merged = Self {
+            arch: if other.arch.row().rank > self.arch.row().rank { other.arch } else { self.arch },
+            vendor: self.vendor().or(other.vendor()).cloned(),
+            os: system.os.clone(),
+            os_version: sides.iter().find_map(|side| side.os_version.filter(|_| side.os == system.os)),
+            environment_version: sides
+                .iter()
+                .find_map(|side| side.environment_version.filter(|_| side.environment == environment)),
+            environment,
+            object_format: self.object_format.or(other.object_format),
+            gpu: merge_gpus(&self.gpu, &other.gpu),
+        };
+        let doubtful = if merged.machine().is_gpu() { Field::Gpu } else { Field::Environment };
+        let merged = merged.spelled(doubtful)?;
+        sides.iter().try_for_each(|side| require_compatible(&merged, side))?;
+        Ok(merged)
+    }
+}
+
+fn require_compatible(left: &ArchSpec, right: &ArchSpec) -> Result<(), Error> {
+    let comparison = left.compare(right);
+    match comparison.result() {
+        Match::None => Err(error!(Conflict, comparison.field(), "{comparison}")),
+        _ => Ok(()),
+    }
+}
+
+fn merge_environments(left: Option<&Environment>, right: Option<&Environment>) -> Result<Option<Environment>, Error> {
+    let (Some(left), Some(right)) = (left, right) else { return Ok(left.or(right).cloned()) };
+    let joined = left.parts().zip(right.parts()).and_then(|(left, right)| left.join(right));
+    Ok(Some(match joined {
+        None if *left == Environment::Unknown => right.clone(),
+        None => left.clone(),
+        Some(_) if joined == left.parts() => left.clone(),
+        Some(_) if joined == right.parts() => right.clone(),
+        Some(parts) => {
+            let unspellable = || error!(Conflict, Field::Environment, "no environment is both {left} and {right}");
+            parts.environment().ok_or_else(unspellable)?
+        }
+    }))
+}
+
+fn merge_gpus(left: &GpuTarget, right: &GpuTarget) -> GpuTarget {
+    let model = match (left.model(), right.model()) {
+        (Some(generic), Some(member)) if generic.covers(member) => Some(member),
+        (left, right) => left.or(right),
+    };
+    GpuTarget { model: model.cloned(), sramecc: left.sramecc.or(right.sramecc), xnack: left.xnack.or(right.xnack) }
+}

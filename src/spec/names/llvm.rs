@@ -1,0 +1,102 @@
+//! What clang and LLVM's disassemblers need to be told.
+
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
+
+use crate::spec::triple::environment::{AbiName, Libc, Parts};
+use crate::{ArchSpec, Core, Environment, GpuModel, Machine, Os, Vendor};
+
+/// The arguments of clang's `--target` and `-mcpu`, and of LLVM's `-mattr`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LlvmTarget {
+    triple: String,
+    cpu: Option<Cow<'static, str>>,
+    pub(crate) features: Vec<String>,
+}
+
+impl LlvmTarget {
+    /// The fully spelled triple, with `unknown` for what is unspecified and without the GPU target.
+    pub fn triple(&self) -> &str {
+        &self.triple
+    }
+
+    /// The CPU, where the core names one.
+    pub fn cpu(&self) -> Option<&str> {
+        self.cpu.as_deref()
+    }
+
+    /// Features such as `+xnack`. Join them with commas for `-mattr`.
+    pub fn features(&self) -> &[String] {
+        &self.features
+    }
+}
+
+impl ArchSpec {
+    /// The CPU that clang's `-mcpu` takes: the GPU model, the MIPS revision, Arm's default for the version.
+    ///
+    /// ```
+    /// let cpu = |triple: &str| triple.parse::<archwise::ArchSpec>().unwrap().clang_cpu();
+    /// assert_eq!(cpu("gfx90a:xnack+").unwrap(), "gfx90a");
+    /// assert_eq!(cpu("thumbv7em-none-eabi").unwrap(), "cortex-m4");
+    /// assert_eq!(cpu("x86_64"), None);
+    /// ```
+    pub fn clang_cpu(&self) -> Option<Cow<'static, str>> {
+        match self.gpu.model() {
+            Some(model @ (GpuModel::Nvidia(_) | GpuModel::Unlisted(_))) if self.machine() != Machine::Spirv => {
+                Some(format!("{model}").into())
+            }
+            _ => self.core().row().cpu.map(Cow::Borrowed),
+        }
+    }
+
+    /// The triple, CPU and features for LLVM, or `None` if LLVM has no name for the core.
+    /// `Image::llvm_target` adds the features that a file states.
+    ///
+    /// ```
+    /// let target = "mips64r2el--linux-abin32".parse::<archwise::ArchSpec>()?.llvm_target().unwrap();
+    /// assert_eq!((target.triple(), target.cpu()), ("mips64el-unknown-linux-gnuabin32", Some("mips64r2")));
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    pub fn llvm_target(&self) -> Option<LlvmTarget> {
+        let mut arch = self.arch.row().llvm?;
+        // LLVM spells o32 as a 32-bit triple with a 64-bit CPU.
+        if self.is_narrowed() && self.environment().and_then(Environment::abi) == Some(AbiName::O32) {
+            arch = Core::Mips.in_byte_order(self.byte_order())?;
+        }
+        if self.is_always_thumb() && matches!(arch, Core::Arm | Core::Armv7 | Core::Armv7a | Core::Armv7l) {
+            arch = Core::Thumbv7;
+        }
+        let environment = self.environment().and_then(llvm_environment);
+        let spelled = Self {
+            arch,
+            vendor: self.vendor.clone().or(Some(Vendor::Unknown)),
+            os: self.os.clone().or(Some(if self.is_darwin() { Os::Darwin } else { Os::Unknown })),
+            environment_version: self.environment_version.filter(|_| environment == self.environment),
+            environment,
+            gpu: Default::default(),
+            ..self.clone()
+        };
+        let settings = self.gpu.features().into_iter();
+        let features = settings.filter_map(|(name, on)| Some(format!("{}{name}", if on? { '+' } else { '-' })));
+        let v8plus = (self.arch == Core::Sparc32plus).then(|| "+v8plus".into());
+        Some(LlvmTarget {
+            triple: format!("{spelled}"),
+            cpu: self.clang_cpu(),
+            features: features.chain(v8plus).collect(),
+        })
+    }
+}
+
+/// The nearest environment that clang 22 takes. It refuses a triple with any other.
+fn llvm_environment(environment: &Environment) -> Option<Environment> {
+    use Environment::*;
+    match environment {
+        X32 | Ilp32 | AbiN32 | MuslIlp32 | Uclibc | UclibcEabi | UclibcEabiHf => {
+            Parts { libc: Some(Libc::Gnu), abi: environment.abi() }.environment()
+        }
+        GnuAbiO32 | GnuSpe | GnuLlvm => Some(Gnu),
+        MuslAbiO32 | MuslSpe => Some(Musl),
+        NewlibEabiHf => Some(EabiHf),
+        Unknown | AbiO32 | Newlib | Sgx | SoftFloat | Unlisted(_) => None,
+        _ => Some(environment.clone()),
+    }
+}

@@ -1,0 +1,12 @@
+//! Triple text: its components, and the way from text to a spec and back.
+
+mod components;
+mod display;
+pub(crate) mod environment;
+mod parse;
+pub(crate) mod text;
+mod version;
+
+pub use components::{Environment, ObjectFormat, Os, Vendor};
+pub use text::UnlistedName;
+pub use version::Version;

@@ -1,0 +1,263 @@
+//! Triple text to a spec. `docs/triples.md` has the grammar.
+
+use alloc::string::ToString;
+use core::str::FromStr;
+
+use super::components::listed_names;
+use super::text::{check_length, decimal, nearest, split_at_byte, with_clean};
+use super::{Environment, ObjectFormat, Os, UnlistedName, Vendor, Version};
+use crate::spec::error::error;
+use crate::spec::gpu::parse::{Subarch, bare_target, starts_target, target_for};
+use crate::tables::generated::cores::{DASHED_NAMES, core_named};
+use crate::{AmdGpu, ArchSpec, Core, Error, Field};
+
+/// The components after the architecture, in order.
+const SLOTS: [Field; 4] = [Field::Vendor, Field::Os, Field::Environment, Field::ObjectFormat];
+const FORMAT_SLOT: usize = 3;
+
+/// More than aliases and implied components can add to a triple.
+const MAX_GROWTH: usize = 128;
+
+impl ArchSpec {
+    /// The longest text that [`FromStr`] takes, in bytes.
+    pub const MAX_TRIPLE_LENGTH: usize = 1024;
+
+    /// Parses a triple under another limit than [`Self::MAX_TRIPLE_LENGTH`].
+    ///
+    /// ```
+    /// use archwise::{ArchSpec, ErrorKind};
+    ///
+    /// let long = format!("x86_64-{}", "v".repeat(2000));
+    /// assert_eq!(long.parse::<ArchSpec>().unwrap_err().kind(), ErrorKind::TooLong);
+    /// assert_eq!(ArchSpec::parse_with_limit(&long, 4096)?.to_string(), long);
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    pub fn parse_with_limit(text: &str, limit: usize) -> Result<Self, Error> {
+        let spec = with_clean(text, limit, parse)?;
+        // What is accepted must be accepted again once printed.
+        if text.len() + MAX_GROWTH > limit {
+            check_length(spec.to_string().len(), limit)?;
+        }
+        Ok(spec)
+    }
+
+    /// An unlisted vendor, OS or environment that is one slip away from a listed name, with that name.
+    /// Unlisted names are no errors, so this is how a tool can warn of a typing mistake.
+    ///
+    /// ```
+    /// let spec: archwise::ArchSpec = "x86_64-pc-linxu".parse()?;
+    /// assert_eq!(spec.likely_misspelling(), Some(("linxu", "linux")));
+    /// # Ok::<(), archwise::Error>(())
+    /// ```
+    pub fn likely_misspelling(&self) -> Option<(&str, &'static str)> {
+        let names =
+            [self.vendor().map(Vendor::name), self.os().map(Os::name), self.environment().map(Environment::name)];
+        let mut unlisted = names.into_iter().flatten().filter(|name| name.len() > 3 && !is_listed(name));
+        unlisted.find_map(|name| Some((name, nearest(name, listed_names())?)))
+    }
+}
+
+impl FromStr for ArchSpec {
+    type Err = Error;
+
+    /// Parses a triple of LLVM, LLDB or rustc, or a GPU target.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse_with_limit(text, Self::MAX_TRIPLE_LENGTH)
+    }
+}
+
+fn is_listed(word: &str) -> bool {
+    listed_names().any(|name| name == word)
+}
+
+fn parse(text: &str) -> Result<ArchSpec, Error> {
+    let (word, rest) = split_at_byte(text, b'-');
+    for (name, core) in DASHED_NAMES {
+        match text.strip_prefix(name) {
+            Some("") => return Ok(ArchSpec::bare(*core)),
+            Some(rest) if rest.starts_with('-') => return with_components(*core, Some(&rest[1..])),
+            _ => {}
+        }
+    }
+    match core_named(word) {
+        Some(core) => with_components(core, rest),
+        None => parse_rare_form(text, word, rest),
+    }
+}
+
+fn parse_rare_form(text: &str, word: &str, rest: Option<&str>) -> Result<ArchSpec, Error> {
+    if let Some(subarch) = word.strip_prefix("amdgpu") {
+        let subarch = Subarch::parse(subarch)?;
+        let mut spec = with_components(Core::AmdgcnUnknown, rest)?;
+        spec.gpu = subarch.narrow(spec.gpu)?;
+        return Ok(spec);
+    }
+    if starts_target(text) {
+        if let Some(component) = text.split('-').find(|word| is_listed(word)) {
+            return Err(error!(
+                Invalid,
+                Field::Gpu,
+                "{component:?} follows the GPU, which goes last: amdgcn-amd-amdhsa--gfx942"
+            ));
+        }
+        return bare_target(text);
+    }
+    if word.starts_with(|c: char| c.is_ascii_digit()) {
+        return parse_macho_numbers(text);
+    }
+    Err(match word {
+        _ if text.is_empty() => error!(Invalid, Field::Core, "the triple is empty"),
+        "" | "*" => error!(Invalid, Field::Core, "the triple {text:?} has no architecture"),
+        _ => {
+            let cores = Core::all().flat_map(|core| core.aliases().iter().copied().chain([core.name()]));
+            let likely = nearest(word, cores.chain(AmdGpu::all().map(AmdGpu::name)));
+            error!(UnlistedCpu, Field::Core, "unknown architecture {word:?}").suggesting(likely)
+        }
+    })
+}
+
+/// LLDB's `TYPE-SUBTYPE` or `TYPE.SUBTYPE`, which further components may follow.
+fn parse_macho_numbers(text: &str) -> Result<ArchSpec, Error> {
+    let numbers = text.split_once(['-', '.']).and_then(|(cpu_type, rest)| {
+        let (subtype, rest) = split_at_byte(rest, b'-');
+        Some((decimal(cpu_type)?, decimal(subtype)?, rest))
+    });
+    let Some((cpu_type, subtype, rest)) = numbers else {
+        return Err(error!(
+            Invalid,
+            Field::Core,
+            "the architecture in {text:?} is neither a name nor a decimal Mach-O TYPE-SUBTYPE"
+        ));
+    };
+    let numbered = ArchSpec::from_macho(cpu_type, subtype)?;
+    let mut spec = with_components(numbered.arch, rest)?;
+    spec.vendor = spec.vendor.or(numbered.vendor);
+    Ok(spec)
+}
+
+fn with_components(core: Core, mut rest: Option<&str>) -> Result<ArchSpec, Error> {
+    let is_gpu = core.machine().is_gpu();
+    let mut spec = ArchSpec::bare(core);
+    // A slot is closed once it has a name or was left empty on purpose.
+    let mut closed = [false; 4];
+    let mut next = 0;
+    while let Some(text) = rest {
+        let word;
+        (word, rest) = split_at_byte(text, b'-');
+        if matches!(word, "" | "*") {
+            if next < FORMAT_SLOT {
+                closed[next] = true;
+                next += 1;
+            }
+            continue;
+        }
+        let must_be_target = next >= FORMAT_SLOT && (closed[FORMAT_SLOT] || ObjectFormat::listed(word).is_none());
+        if is_gpu && must_be_target {
+            target_for(&mut spec, text)?;
+            break;
+        }
+        // `none` is a vendor in `arm-none-linux-gnueabi`, and the OS in `arm-none-eabi`.
+        if next == 0 && word == "none" && rest.is_none_or(|rest| follows_os(split_at_byte(rest, b'-').0)) {
+            next = 1;
+        }
+        let mut slots = (next..4).chain(0..next);
+        let slot = match slots.find(|slot| !closed[*slot] && place_listed(&mut spec, SLOTS[*slot], word)) {
+            Some(slot) => slot,
+            None if is_gpu && starts_target(text) => {
+                target_for(&mut spec, text)?;
+                break;
+            }
+            None => {
+                place_unlisted(&mut spec, next, word)?;
+                next
+            }
+        };
+        closed[slot] = true;
+        next = next.max(slot + 1);
+    }
+    if is_gpu && spec.environment == Some(Environment::Unknown) {
+        spec.environment = None;
+    }
+    // To LLDB these are 64-bit, but only 32-bit Arm has an EABI.
+    if matches!(core, Core::Armv8 | Core::Armv8a) && spec.environment().is_some_and(|it| it.name().contains("eabi")) {
+        spec.arch = Core::Armv8l;
+    }
+    Ok(spec)
+}
+
+fn follows_os(word: &str) -> bool {
+    word != "unknown" && (versioned(word, Environment::listed).is_some() || ObjectFormat::listed(word).is_some())
+}
+
+/// A listed name, alone or before a version. A name that ends in a digit takes none.
+#[inline]
+fn versioned<T>(word: &str, listed: impl Fn(&str) -> Option<T>) -> Option<(T, Option<Version>)> {
+    if let Some(whole) = listed(word) {
+        return Some((whole, None));
+    }
+    let name = &word[..=word.bytes().rposition(|byte| byte.is_ascii_lowercase())?];
+    if name.len() == word.len() || matches!(name, "unknown" | "none") {
+        return None;
+    }
+    Some((listed(name)?, Some(Version::parse(&word[name.len()..])?)))
+}
+
+#[inline]
+fn place_listed(spec: &mut ArchSpec, field: Field, word: &str) -> bool {
+    match field {
+        Field::Vendor => Vendor::listed(word).map(|vendor| spec.vendor = Some(vendor)),
+        Field::Os => match versioned(word, Os::listed) {
+            Some((os, version)) => {
+                (spec.os, spec.os_version) = (Some(os), version);
+                Some(())
+            }
+            None => windows_flavour(word).map(|implied| {
+                spec.os = Some(Os::Windows);
+                spec.environment.get_or_insert(implied);
+            }),
+        },
+        Field::Environment => versioned(word, Environment::listed)
+            .map(|(environment, version)| (spec.environment, spec.environment_version) = (Some(environment), version)),
+        _ => ObjectFormat::listed(word).map(|format| spec.object_format = Some(format)),
+    }
+    .is_some()
+}
+
+/// GNU's names for Windows, which also say the environment.
+fn windows_flavour(word: &str) -> Option<Environment> {
+    match word {
+        "mingw" | "mingw32" | "mingw64" => Some(Environment::Gnu),
+        "cygwin" | "msys" => Some(Environment::Cygnus),
+        _ => None,
+    }
+}
+
+fn place_unlisted(spec: &mut ArchSpec, slot: usize, word: &str) -> Result<(), Error> {
+    match SLOTS.get(slot) {
+        Some(Field::Vendor) if word.bytes().all(|byte| byte.is_ascii_digit()) => {
+            let joined = core_named(&alloc::format!(
+                "{}_{word}",
+                if spec.arch == Core::I386 { "x86" } else { spec.arch.name() }
+            ));
+            return Err(
+                error!(Invalid, Field::Vendor, "the vendor {word:?} is a number").suggesting(joined.map(Core::name))
+            );
+        }
+        Some(Field::Vendor) => spec.vendor = Some(Vendor::Unlisted(UnlistedName::new(word, Field::Vendor)?)),
+        Some(Field::Os) => spec.os = Some(Os::Unlisted(UnlistedName::new(word, Field::Os)?)),
+        Some(Field::Environment) => {
+            spec.environment = Some(Environment::Unlisted(UnlistedName::new(word, Field::Environment)?))
+        }
+        _ if starts_target(word) => {
+            return Err(error!(Invalid, Field::Gpu, "{} takes no GPU, but {word:?} is one", spec.arch.name()));
+        }
+        Some(_) => {
+            let likely = nearest(word, ObjectFormat::all().map(ObjectFormat::name));
+            return Err(error!(Invalid, Field::ObjectFormat, "unknown object format {word:?}").suggesting(likely));
+        }
+        None => {
+            return Err(error!(Invalid, Field::ObjectFormat, "{word:?} follows the object format, which ends a triple"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! Text as people type it: trimming, letter case, unlisted names and near misses.
+
+use alloc::{boxed::Box, vec::Vec};
+use core::fmt;
+
+use crate::spec::error::error;
+use crate::{ArchSpec, Error, Field};
+
+/// A name that is newer than the tables. It is kept in lower case, and comes only from parsing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct UnlistedName(Box<str>);
+
+impl UnlistedName {
+    pub(crate) fn new(name: &str, field: Field) -> Result<Self, Error> {
+        let is_allowed =
+            |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.') || (c == '-' && field == Field::Gpu);
+        if let Some(bad) = name.chars().find(|c| !is_allowed(*c)) {
+            return Err(error!(Invalid, field, "the {field} {name:?} contains {bad:?}"));
+        }
+        if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            return Err(error!(Invalid, field, "the {field} {name:?} does not start with a letter or digit"));
+        }
+        Ok(Self(name.into()))
+    }
+
+    /// The name.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for UnlistedName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+}
+
+pub(crate) fn check_length(length: usize, limit: usize) -> Result<(), Error> {
+    if length > limit {
+        return Err(error!(TooLong, None, "the text is longer than the triple length limit of {limit} bytes"));
+    }
+    Ok(())
+}
+
+/// Calls `parse` with `text` trimmed and in lower case. Text of ordinary length stays off the heap.
+#[inline]
+pub(crate) fn with_clean<T>(
+    text: &str,
+    limit: usize,
+    parse: impl FnOnce(&str) -> Result<T, Error>,
+) -> Result<T, Error> {
+    check_length(text.len(), limit)?;
+    // No early exit, so that the compiler tests many bytes at once.
+    let is_untidy =
+        text.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase() | !byte.is_ascii_graphic());
+    if is_untidy { tidy_and_parse(trim(text), parse) } else { parse(text) }
+}
+
+#[inline(never)]
+fn tidy_and_parse<T>(text: &str, parse: impl FnOnce(&str) -> Result<T, Error>) -> Result<T, Error> {
+    let mut buffer = [0; 128];
+    let Some(copy) = buffer.get_mut(..text.len()) else { return parse(&text.to_ascii_lowercase()) };
+    copy.copy_from_slice(text.as_bytes());
+    copy.make_ascii_lowercase();
+    parse(str::from_utf8(copy).unwrap_or(text))
+}
+
+/// [`with_clean`] under the default limit.
+pub(crate) fn parse_name<T>(text: &str, parse: impl FnOnce(&str) -> Result<T, Error>) -> Result<T, Error> {
+    with_clean(text, ArchSpec::MAX_TRIPLE_LENGTH, parse)
+}
+
+/// `str::split_once`, without the set-up that costs more than the search on words this short.
+#[inline]
+pub(crate) fn split_at_byte(text: &str, separator: u8) -> (&str, Option<&str>) {
+    match text.bytes().position(|byte| byte == separator) {
+        Some(at) => (&text[..at], Some(&text[at + 1..])),
+        None => (text, None),
+    }
+}
+
+/// A number of decimal digits alone: `parse` would also take a sign.
+pub(crate) fn decimal<T: core::str::FromStr>(text: &str) -> Option<T> {
+    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+}
+
+/// The candidate that `word` most likely misspells.
+pub(crate) fn nearest(word: &str, candidates: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+    let tolerance = (word.len() / 4).clamp(1, 2);
+    let shared_start = |name: &str| word.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+    candidates
+        .filter(|name| word.len() > 2 && name.len().abs_diff(word.len()) <= tolerance)
+        .map(|name| (edit_distance(word.as_bytes(), name.as_bytes()), usize::MAX - shared_start(name), name))
+        .filter(|(distance, ..)| *distance <= tolerance)
+        .min()
+        .map(|(.., name)| name)
+}
+
+/// Insertions, deletions, replacements and swaps of neighbours. The crates for this need `std`.
+fn edit_distance(left: &[u8], right: &[u8]) -> usize {
+    let mut rows: Vec<Vec<usize>> = (0..=left.len()).map(|i| (i..=i + right.len()).collect()).collect();
+    for i in 1..=left.len() {
+        for j in 1..=right.len() {
+            let replaced = rows[i - 1][j - 1] + usize::from(left[i - 1] != right[j - 1]);
+            rows[i][j] = replaced.min(rows[i - 1][j] + 1).min(rows[i][j - 1] + 1);
+            if i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1] {
+                rows[i][j] = rows[i][j].min(rows[i - 2][j - 2] + 1);
+            }
+        }
+    }
+    rows[left.len()][right.len()]
+}

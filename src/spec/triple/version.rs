@@ -1,0 +1,65 @@
+//! The version on an OS or environment.
+
+use core::{fmt, num::NonZeroU8, str::FromStr};
+
+use super::text::{decimal, trim};
+use crate::Error;
+use crate::spec::error::error;
+
+/// One to four numbers. It prints as it was written, so `14` and `14.0` are different values.
+///
+/// ```
+/// let version: archwise::Version = "19.29.30133".parse()?;
+/// assert_eq!(version.parts(), [19, 29, 30133]);
+/// # Ok::<(), archwise::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Version {
+    parts: [u32; 4],
+    count: NonZeroU8,
+}
+
+impl Version {
+    /// A version of these numbers, if there are one to four.
+    pub fn new(numbers: &[u32]) -> Option<Self> {
+        let mut parts = [0; 4];
+        parts.get_mut(..numbers.len())?.copy_from_slice(numbers);
+        Some(Self { parts, count: NonZeroU8::new(numbers.len() as u8)? })
+    }
+
+    /// The numbers, major first.
+    pub fn parts(&self) -> &[u32] {
+        &self.parts[..usize::from(self.count.get())]
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (mut parts, mut count) = ([0; 4], 0);
+        for part in text.split('.') {
+            *parts.get_mut(count)? = decimal(part)?;
+            count += 1;
+        }
+        Self::new(&parts[..count])
+    }
+}
+
+impl FromStr for Version {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(trim(text))
+            .ok_or_else(|| error!(Invalid, None, "{text:?} is not one to four numbers joined by dots"))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.parts[0])?;
+        self.parts()[1..].iter().try_for_each(|part| write!(f, ".{part}"))
+    }
+}
+
+impl fmt::Debug for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,82 @@
+//! What the core table says of a core.
+
+use super::generated::cores::CORES;
+use super::{AmdGpu, Core, Machine};
+
+/// The order of the bytes in a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum ByteOrder {
+    /// Least significant byte first.
+    Little,
+    /// Most significant byte first.
+    Big,
+}
+
+/// The columns are explained in `data/cores.tsv`.
+pub(crate) struct CoreRow {
+    pub core: Core,
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub machine: Machine,
+    pub address_size: u8,
+    pub byte_order: ByteOrder,
+    pub min_opcode: u32,
+    pub max_opcode: u32,
+    pub line: Option<&'static str>,
+    pub rank: u8,
+    pub llvm: Option<Core>,
+    pub cpu: Option<&'static str>,
+    pub twin: Option<Core>,
+    pub also: &'static [Core],
+    pub gpu: Option<AmdGpu>,
+}
+
+impl Core {
+    pub(crate) fn row(self) -> &'static CoreRow {
+        &CORES[self as usize]
+    }
+
+    /// Every core.
+    ///
+    /// ```
+    /// assert_eq!(archwise::Core::all().filter(|core| core.amd_gpu().is_some()).count(), 80);
+    /// ```
+    pub fn all() -> impl Iterator<Item = Self> {
+        CORES.iter().map(|row| row.core)
+    }
+
+    /// The first component of its triple: LLDB's name, else LLVM's. AMD processors share `amdgcn` or `r600`.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    /// Other first components that parse to the same name.
+    pub fn aliases(self) -> &'static [&'static str] {
+        self.row().aliases
+    }
+
+    /// The family that it belongs to.
+    pub fn machine(self) -> Machine {
+        self.row().machine
+    }
+
+    /// The processor, if this core is a listed AMD GPU.
+    pub fn amd_gpu(self) -> Option<AmdGpu> {
+        self.row().gpu
+    }
+
+    pub(crate) fn in_byte_order(self, order: ByteOrder) -> Option<Self> {
+        if self.row().byte_order == order { Some(self) } else { self.row().twin }
+    }
+
+    pub(crate) fn is_arm_m_profile(self) -> bool {
+        self.row().line == Some("arm-m")
+    }
+
+    pub(crate) fn is_compatible_with(self, other: Self) -> bool {
+        let (left, right) = (self.row(), other.row());
+        let one_line = left.line.is_some() && left.line == right.line && left.byte_order == right.byte_order;
+        self == other || one_line || left.also.contains(&other) || right.also.contains(&self)
+    }
+}

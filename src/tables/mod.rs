@@ -1,0 +1,100 @@
+//! Static facts: the shapes of the rows here, and the rows themselves in `generated`.
+
+mod amd_gpu;
+mod cores;
+#[cfg(feature = "kernels")]
+pub(crate) mod descriptor;
+
+#[rustfmt::skip]
+pub(crate) mod generated {
+    pub(crate) mod cores;
+    #[cfg(feature = "kernels")]
+    pub(crate) mod descriptor;
+    pub(crate) mod elf;
+    pub(crate) mod formats;
+    pub(crate) mod gpus;
+    pub(crate) mod machines;
+    pub(crate) mod names;
+    pub(crate) mod traps;
+}
+
+pub use amd_gpu::AmdGpu;
+pub(crate) use amd_gpu::{AmdGpuRow, Generation, Support};
+pub use cores::ByteOrder;
+pub(crate) use cores::CoreRow;
+pub use generated::{cores::Core, machines::Machine};
+
+pub(crate) struct MachineRow {
+    pub signed_char: bool,
+    pub stack_pointer: Option<u16>,
+    pub return_address: Option<u16>,
+}
+
+impl Machine {
+    pub(crate) fn row(self) -> &'static MachineRow {
+        &generated::machines::MACHINES[self as usize]
+    }
+
+    /// Whether a triple of this family can name a GPU model.
+    pub fn is_gpu(self) -> bool {
+        matches!(self, Self::R600 | Self::Amdgcn | Self::Nvptx | Self::Spirv)
+    }
+}
+
+/// The generator sorts these by machine, then subtype.
+pub(crate) struct ElfEntry {
+    pub machine: u16,
+    pub subtype: u32,
+    pub revisions: &'static [u8],
+    pub core: Core,
+}
+
+/// How a format or tool writes a core. Several keys may mean one core, and several cores share a key.
+pub(crate) struct Encoding<Key> {
+    pub key: Key,
+    pub core: Core,
+    pub written_for: &'static [Core],
+}
+
+impl<Key: Copy + PartialEq> Encoding<Key> {
+    pub fn decode(table: &[Self], key: Key) -> Option<Core> {
+        table.iter().find(|row| row.key == key).map(|row| row.core)
+    }
+
+    pub fn encode(table: &[Self], core: Core) -> Option<Key> {
+        table.iter().find(|row| row.written_for.contains(&core)).map(|row| row.key)
+    }
+}
+
+pub(crate) struct NvidiaRow {
+    pub sm: u16,
+    pub architecture: Option<&'static str>,
+    pub family: Option<u16>,
+    pub tegra: bool,
+    pub renamed: Option<u16>,
+    pub products: &'static [&'static str],
+}
+
+/// Which of a machine's instruction encodings the code at some address uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InstructionEncoding {
+    /// The ordinary one. On Arm that is A32, unless the code is always Thumb.
+    Full,
+    /// Arm's Thumb.
+    Thumb,
+    /// RISC-V's two-byte instructions.
+    Compressed,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct TrapRow {
+    pub machine: Machine,
+    pub byte_order: Option<ByteOrder>,
+    pub gfx: &'static [u8],
+    pub os: Option<&'static str>,
+    pub encoding: InstructionEncoding,
+    pub assembly: &'static str,
+    pub bytes: &'static [u8],
+    pub pc_offset: Option<u8>,
+}

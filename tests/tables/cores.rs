@@ -1,0 +1,123 @@
+//! The core table: the rows of `cores.tsv`, their twins, and a core for each AMD processor.
+
+use crate::tsv::{Data, Row, Unique, lookup, option, public_enum, slice, table, variant};
+
+pub struct Core {
+    pub row: Row,
+    /// The name, then the aliases.
+    pub names: Vec<String>,
+    pub path: String,
+    pub big_endian: bool,
+    is_twin: bool,
+    twin: Option<String>,
+}
+
+pub struct Cores {
+    cpus: Vec<Core>,
+    pub gpus: Vec<Row>,
+}
+
+impl Cores {
+    pub fn load(data: &Data) -> Self {
+        let gpus = data.rows("amdgpu.tsv");
+        let machines = data.rows("machines.tsv");
+        let machines: Vec<_> = machines.iter().map(|row| row.get("name")).collect();
+        let (mut cpus, mut unique) = (Vec::new(), Unique::default());
+        for row in data.rows("cores.tsv") {
+            row.one_of("machine", &machines);
+            let own = [vec![row.get("name")], row.list("aliases")].concat();
+            let twin = row.list("twin");
+            for (is_twin, names, other) in [(false, &own, &twin), (true, &twin, &own)] {
+                let Some(name) = names.first() else { continue };
+                names.iter().for_each(|name| unique.claim(&row, format!("name `{name}`")));
+                let has_models = gpus.iter().any(|gpu| gpu.get("arch") == *name);
+                cpus.push(Core {
+                    names: names.iter().map(|name| name.to_string()).collect(),
+                    path: format!("Core::{}{}", variant(name), if has_models { "Unknown" } else { "" }),
+                    big_endian: (row.one_of("byte_order", &["little", "big"]) == "big") != is_twin,
+                    is_twin,
+                    twin: other.first().map(|name| name.to_string()),
+                    row: row.clone(),
+                });
+            }
+        }
+        Self { cpus, gpus }
+    }
+
+    pub fn named(&self, referrer: &Row, name: &str) -> &Core {
+        let found = self.cpus.iter().find(|core| core.names[0] == name);
+        found.unwrap_or_else(|| referrer.fail(format!("no core is named `{name}`")))
+    }
+
+    pub fn twin(&self, core: &Core) -> Option<&Core> {
+        core.twin.as_ref().map(|name| self.named(&core.row, name))
+    }
+
+    /// What a reference in a row means for `core`: a twin refers to twins.
+    fn referred(&self, core: &Core, name: &str) -> Option<&Core> {
+        let named = self.named(&core.row, name);
+        if core.is_twin { self.twin(named) } else { Some(named) }
+    }
+
+    fn definition(&self, core: &Core, gpu: Option<(usize, &Row)>) -> String {
+        let row = &core.row;
+        let llvm = row.list("llvm");
+        let llvm = match if core.is_twin { llvm.last() } else { llvm.first() } {
+            None | Some(&"-") => None,
+            Some(&"=") => Some(core),
+            Some(name) => self.referred(core, name),
+        };
+        let also = row.list("also").into_iter().filter_map(|name| self.referred(core, name));
+        format!(
+            "CoreRow {{ core: {}, name: {:?}, aliases: &{:?}, machine: Machine::{}, address_size: {}, \
+             byte_order: ByteOrder::{}, min_opcode: {}, max_opcode: {}, line: {:?}, rank: {}, llvm: {}, cpu: {:?}, \
+             twin: {}, also: {}, gpu: {} }}",
+            gpu.map_or(core.path.clone(), |(_, gpu)| gpu_core(gpu)),
+            core.names[0],
+            &core.names[1..],
+            row.get("machine"),
+            row.number("address_size"),
+            if core.big_endian { "Big" } else { "Little" },
+            row.number("min_opcode"),
+            gpu.map_or(row, |(_, gpu)| gpu).number("max_opcode"),
+            row.optional("line"),
+            row.number("rank"),
+            option(llvm.map(|core| &core.path)),
+            gpu.map_or(row.optional("cpu"), |(_, gpu)| Some(gpu.get("name"))),
+            option(self.twin(core).map(|twin| &twin.path)),
+            slice(also.map(|core| core.path.clone())),
+            option(gpu.map(|(index, _)| format!("AmdGpu({index})"))),
+        )
+    }
+
+    pub fn render(&self) -> String {
+        let cpu_variants = self.cpus.iter().map(|core| {
+            let model = if core.path.ends_with("Unknown") { ", with no listed model" } else { "" };
+            (core.path.replace("Core::", ""), format!("`{}`{model}", core.names[0]))
+        });
+        let gpu_variants = self
+            .gpus
+            .iter()
+            .map(|gpu| (variant(gpu.get("name")), format!("The AMD GPU `{}`: {}", gpu.get("name"), gpu.get("family"))));
+        let cpu_rows = self.cpus.iter().map(|core| self.definition(core, None));
+        let gpu_rows = self.gpus.iter().enumerate();
+        let gpu_rows = gpu_rows.map(|gpu| self.definition(self.named(gpu.1, gpu.1.get("arch")), Some(gpu)));
+        let dashed = self.cpus.iter().filter(|core| core.names[0].contains('-'));
+        [
+            "use crate::tables::{AmdGpu, ByteOrder, CoreRow, Machine};\n".into(),
+            public_enum(
+                "A CPU or GPU, as precisely as a triple or a file header can name one.",
+                "Core",
+                cpu_variants.chain(gpu_variants),
+            ),
+            table("CORES", "CoreRow", cpu_rows.chain(gpu_rows)),
+            table("DASHED_NAMES", "(&str, Core)", dashed.map(|core| format!("({:?}, {})", core.names[0], core.path))),
+            lookup("core_named", "Core", self.cpus.iter().map(|core| (core.names.clone(), core.path.clone()))),
+        ]
+        .concat()
+    }
+}
+
+pub fn gpu_core(gpu: &Row) -> String {
+    format!("Core::{}", variant(gpu.get("name")))
+}

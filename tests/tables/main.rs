@@ -1,0 +1,74 @@
+//! Generates `src/tables/generated/` from `data/`, and fails when it is stale.
+
+mod cores;
+mod entries;
+mod facts;
+mod tsv;
+
+use std::{env, fs, path::Path};
+
+use cores::Cores;
+use tsv::Data;
+
+const REGENERATE: &str = "ARCHWISE_REGENERATE=1 cargo test --test tables";
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn read_data(name: &str) -> String {
+    fs::read_to_string(root().join("data").join(name)).unwrap()
+}
+
+fn generate(data: &Data) -> Vec<(&'static str, String)> {
+    let cores = Cores::load(data);
+    vec![
+        ("machines.rs", facts::machines(data)),
+        ("cores.rs", cores.render()),
+        ("gpus.rs", facts::gpus(data, &cores)),
+        ("elf.rs", entries::elf(data, &cores)),
+        ("formats.rs", entries::formats(data, &cores)),
+        ("names.rs", entries::names(data, &cores)),
+        ("traps.rs", facts::traps(data)),
+        ("descriptor.rs", facts::descriptor(data)),
+    ]
+}
+
+#[test]
+fn generated_tables_are_current() {
+    for (name, body) in generate(&Data(&read_data)) {
+        let path = root().join("src/tables/generated").join(name);
+        let wanted = format!("// Generated from data/ by `{REGENERATE}`.\n\n{body}");
+        if env::var_os("ARCHWISE_REGENERATE").is_some() {
+            fs::write(&path, &wanted).unwrap();
+        }
+        let found = fs::read_to_string(&path).unwrap();
+        assert!(found.lines().eq(wanted.lines()), "{name} is stale: run `{REGENERATE}`");
+    }
+}
+
+fn generate_with_edit(file: &str, from: &str, to: &str) {
+    let edited = |name: &str| match read_data(name) {
+        text if name == file => text.replacen(from, to, 1),
+        text => text,
+    };
+    generate(&Data(&edited));
+}
+
+#[test]
+#[should_panic(expected = "duplicate name `fiji`")]
+fn a_duplicate_name_is_refused() {
+    generate_with_edit("amdgpu.tsv", "\ttahiti\t", "\tfiji\t");
+}
+
+#[test]
+#[should_panic(expected = "duplicate ELF entry")]
+fn a_colliding_machine_value_is_refused() {
+    generate_with_edit("amdgpu.tsv", "\t0x4f\t", "\t0x4c\t");
+}
+
+#[test]
+#[should_panic(expected = "data/coff.tsv:4: no core is named `i387`")]
+fn a_dangling_reference_is_refused_with_its_line() {
+    generate_with_edit("coff.tsv", "\ti386\t", "\ti387\t");
+}
