@@ -40,9 +40,14 @@ impl Device {
         }
     }
 
+    /// The kernel driver's number: 90010 is 9.0.10.
+    pub(crate) fn from_gfx_target_version(packed: u32) -> Result<Self, Error> {
+        Self::from_isa_version([packed / 10_000, packed / 100 % 100, packed % 100])
+    }
+
     fn from_numbers(text: &str) -> Result<Self, Error> {
         match Version::parse(text).as_ref().map(Version::parts) {
-            Some(&[packed @ (60_000..)]) => Self::from_isa_version([packed / 10_000, packed / 100 % 100, packed % 100]),
+            Some(&[packed @ (60_000..)]) => Self::from_gfx_target_version(packed),
             Some(&[major, minor, stepping]) => Self::from_isa_version([major, minor, stepping]),
             Some(&[major @ 1..=99, minor @ 0..=9]) => {
                 let sm = Sm::new((major * 10 + minor) as u16, None);

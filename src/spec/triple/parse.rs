@@ -256,7 +256,11 @@ fn place_unlisted(spec: &mut ArchSpec, slot: usize, word: &str) -> Result<(), Er
             return Err(error!(Invalid, Field::ObjectFormat, "unknown object format {word:?}").suggesting(likely));
         }
         None => {
-            return Err(error!(Invalid, Field::ObjectFormat, "{word:?} follows the object format, which ends a triple"));
+            return Err(error!(
+                Invalid,
+                Field::ObjectFormat,
+                "{word:?} follows the object format, which ends a triple"
+            ));
         }
     }
     Ok(())

@@ -1,0 +1,138 @@
+//! NVIDIA fatbins. NVIDIA publishes no layout; `docs/gpu.md` gives the one read here.
+
+use std::sync::Arc;
+
+use crate::offload::compression::{Codec, Stream};
+use crate::read::Format;
+use crate::read::error::{Result, fault};
+use crate::read::image::Compressed;
+use crate::read::region::{Fields, Region};
+use crate::read::scanner::Scanner;
+use crate::{ArchSpec, CodeKind, Core, GpuModel, Image, Os, Sm, SmSuffix, Vendor};
+
+pub(super) const MAGIC: &[u8] = b"\x50\xed\x55\xba";
+const HEADER: u64 = 16;
+const ENTRY: u64 = 64;
+const KIND_GROUP: u16 = 0x100;
+
+const FLAG_LZ4: u64 = 0x2000;
+const FLAG_ZSTD: u64 = 0x8000;
+const FLAG_ARCHITECTURE_SPECIFIC: u64 = 0x10_0000;
+const FLAG_FAMILY_SPECIFIC: u64 = 0x20_0000;
+
+/// The fixed part of an entry's header.
+struct Entry([u8; ENTRY as usize]);
+
+/// Where an entry's bytes are: in the source, or in a stream once it is decompressed.
+struct Contents {
+    offset: u64,
+    size: u64,
+    compressed: Option<Arc<dyn Compressed>>,
+}
+
+impl Entry {
+    fn read(region: Region<'_>) -> Result<Self> {
+        region.array(0, "an entry's header").map(Self)
+    }
+
+    fn has(&self, flag: u64) -> bool {
+        self.0.le64(40) & flag != 0
+    }
+
+    /// In a group, this is the member's position in the shared stream.
+    fn header_size(&self) -> u64 {
+        self.0.le32(4).into()
+    }
+
+    fn padded_size(&self) -> u64 {
+        self.0.le64(8)
+    }
+
+    fn contents(&self, payload: Region<'_>) -> Result<Contents> {
+        if !self.has(FLAG_LZ4 | FLAG_ZSTD) {
+            return Ok(Contents { offset: payload.start, size: payload.len, compressed: None });
+        }
+        let (data, size) = (payload.part(0, self.0.le32(16).into(), "an entry's compressed data")?, self.0.le64(56));
+        let stream = Stream::new(self.has(FLAG_ZSTD).then_some(Codec::Zstd), data, size);
+        Ok(Contents { offset: 0, size, compressed: Some(Arc::new(stream)) })
+    }
+
+    /// Other kinds are by-products of the compiler that no driver loads.
+    fn add(
+        &self,
+        scanner: &mut Scanner,
+        Contents { offset, size, compressed }: Contents,
+        fatbin: Region<'_>,
+    ) -> Result<()> {
+        let kind = match self.0.le16(0) {
+            1 => CodeKind::Ptx,
+            2 => CodeKind::Machine,
+            8 => CodeKind::Bitcode,
+            _ => return Ok(()),
+        };
+        let number = self.0.le32(28);
+        let number =
+            u16::try_from(number).map_err(|_| fault!(Malformed, "an entry claims the architecture {number}"))?;
+        let suffixes = [(FLAG_ARCHITECTURE_SPECIFIC, SmSuffix::Architecture), (FLAG_FAMILY_SPECIFIC, SmSuffix::Family)];
+        let suffix = suffixes.into_iter().find(|(flag, _)| self.has(*flag)).map(|(_, suffix)| suffix);
+        let gpu = GpuModel::Nvidia(Sm::new(number, suffix)).into();
+        let spec = ArchSpec { vendor: Some(Vendor::Nvidia), os: Some(Os::Cuda), gpu, ..ArchSpec::bare(Core::Nvptx64) };
+        let image = Image::new(spec, Format::Fatbin, fatbin);
+        scanner.add(Image { kind, offset, size, compressed, bundle_offset: Some(fatbin.start), ..image }, fatbin)
+    }
+}
+
+pub(super) fn read(scanner: &mut Scanner, region: Region<'_>) -> Result<u64> {
+    let header = region.array::<{ HEADER as usize }>(0, "its header")?;
+    let (version, header_size) = (header.le16(4), u64::from(header.le16(6)));
+    if version != 1 || header_size < HEADER {
+        return Err(fault!(Unsupported, "unknown version {version}, with a header of {header_size} bytes"));
+    }
+    let entries = region.part(header_size, header.le64(8), "it")?;
+    let mut rest = entries;
+    while rest.len > 0 {
+        let entry = Entry::read(rest)?;
+        if entry.header_size() < ENTRY {
+            return Err(fault!(Malformed, "an entry claims a header of {} bytes", entry.header_size()));
+        }
+        let contents = entry.contents(rest.part(entry.header_size(), entry.padded_size(), "an entry")?)?;
+        match entry.0.le16(0) {
+            KIND_GROUP => group(scanner, rest.first(entry.header_size()).rest(ENTRY), &contents, region)?,
+            _ => entry.add(scanner, contents, region)?,
+        }
+        rest = rest.rest(entry.header_size() + entry.padded_size());
+    }
+    Ok(header_size + entries.len)
+}
+
+/// A count and a size, then the headers of members that share one payload.
+fn group(scanner: &mut Scanner, table: Region<'_>, shared: &Contents, fatbin: Region<'_>) -> Result<()> {
+    let mut rest = table.rest(8);
+    for _ in 0..table.array::<8>(0, "a group's header")?.le32(0) {
+        let member = Entry::read(rest)?;
+        let (position, size) = (member.header_size(), member.padded_size());
+        if position.checked_add(size).is_none_or(|end| end > shared.size) {
+            return Err(fault!(Malformed, "a member lies outside its group"));
+        }
+        member.add(
+            scanner,
+            Contents { offset: shared.offset + position, size, compressed: shared.compressed.clone() },
+            fatbin,
+        )?;
+        rest = rest.rest(member_header_size(&member, rest)?);
+    }
+    Ok(())
+}
+
+/// A member's header states no size: it ends with its last string.
+fn member_header_size(member: &Entry, header: Region<'_>) -> Result<u64> {
+    let string_end = |pair: &[u8]| match pair.le32(0) {
+        0 => 0,
+        offset => u64::from(offset) + u64::from(pair.le32(4)) + 1,
+    };
+    let mut end = ENTRY.max(string_end(&member.0[32..]));
+    if let offset @ 1.. = u64::from(member.0.le32(20)) {
+        end = end.max(offset + 8).max(string_end(&header.array::<8>(offset, "a member's options")?));
+    }
+    Ok(end.next_multiple_of(8))
+}

@@ -1,0 +1,82 @@
+//! LLVM offload binaries (clang's "Offloading Design & Internals").
+
+use std::{collections::HashSet, vec::Vec};
+
+use super::{labelled, parse_label};
+use crate::read::Format;
+use crate::read::error::{Result, fault};
+use crate::read::region::{Fields, Region, until_nul};
+use crate::read::scanner::Scanner;
+use crate::{ArchSpec, CodeKind, Image};
+
+pub(super) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
+const HEADER: u64 = 32;
+const ENTRY: usize = 40;
+const IMAGE_KIND_PTX: u16 = 5;
+
+/// A version 1 binary holds one image, so a compilation leaves a run of them, one for each target.
+/// Nothing marks where the next run starts but a target that comes again.
+#[derive(Default)]
+pub(super) struct Alternatives {
+    offset: u64,
+    targets: HashSet<(ArchSpec, CodeKind)>,
+}
+
+impl Alternatives {
+    fn bundle_offset(&mut self, image: &Image, binary_offset: u64) -> u64 {
+        let target = (image.spec.clone(), image.kind);
+        if self.targets.is_empty() || self.targets.contains(&target) {
+            *self = Self { offset: binary_offset, targets: HashSet::new() };
+        }
+        self.targets.insert(target);
+        self.offset
+    }
+}
+
+pub(super) fn read(scanner: &mut Scanner, region: Region<'_>, alternatives: &mut Alternatives) -> Result<u64> {
+    let header = region.array::<{ HEADER as usize }>(0, "its header")?;
+    let (count, string_size) = match header.le32(4) {
+        1 => (1, 16),
+        2 => (header.le64(24), 24),
+        version => return Err(fault!(Unsupported, "unknown version {version}")),
+    };
+    let binary = region.part(0, header.le64(8).max(HEADER), "it")?;
+    for entry in binary.table(header.le64(16), count, ENTRY, "its entry table")?.chunks(ENTRY) {
+        let payload = binary.part(entry.le64(24), entry.le64(32), "its image")?;
+        if payload.len == 0 {
+            continue;
+        }
+        let strings = binary.table(entry.le64(8), entry.le64(16), string_size, "its string table")?;
+        let mut image = labelled(spec_of(binary, &strings, string_size)?, Format::OffloadBinary, payload, 0)?;
+        if entry.le16(0) == IMAGE_KIND_PTX {
+            image.kind = CodeKind::Ptx;
+        }
+        image.bundle_offset = Some(alternatives.bundle_offset(&image, region.start));
+        scanner.add(image, region)?;
+    }
+    Ok(binary.len)
+}
+
+fn spec_of(binary: Region<'_>, strings: &[u8], string_size: usize) -> Result<ArchSpec> {
+    let (mut triple, mut arch) = (Vec::new(), Vec::new());
+    for pair in strings.chunks(string_size) {
+        let value = match until_nul(&binary.rest(pair.le64(0)).head::<8>()?) {
+            b"triple" => &mut triple,
+            b"arch" => &mut arch,
+            _ => continue,
+        };
+        let length = if string_size > 16 { pair.le64(16) } else { u64::MAX };
+        let text = binary
+            .rest(pair.le64(8))
+            .first(length)
+            .first((binary.options().max_triple_length as u64).saturating_add(1));
+        *value = until_nul(&text.bytes(0, text.len, "a string")?).to_vec();
+    }
+    let spec = parse_label(&triple, binary)?;
+    // On a CPU `arch` is a `-march` value, which no triple holds.
+    if !spec.machine().is_gpu() || matches!(&arch[..], b"" | b"generic") {
+        return Ok(spec);
+    }
+    // Spare dashes leave the components before the target empty.
+    parse_label(&[&triple[..], b"----", &arch[..]].concat(), binary)
+}

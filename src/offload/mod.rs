@@ -1,0 +1,36 @@
+//! GPU code inside host files: whether it runs on a device, and how to get it out.
+//!
+//! With this feature, [`read::scan`](crate::read::scan) lists the entries of clang offload bundles,
+//! LLVM offload binaries and NVIDIA fatbins.
+//!
+//! ```
+//! use archwise::offload::{Coverage, check};
+//!
+//! let file = std::fs::File::open("tests/fixtures/offload/libcompressed.so")?;
+//! let images = archwise::read::images(&file)?;
+//! let answer = check(&file, &images, &"gfx1102".parse()?)?.unwrap();
+//! assert_eq!(answer.coverage(), Coverage::Yes);
+//! assert_eq!(answer.selected()[0].spec().to_string(), "amdgcn-amd-amdhsa--gfx11-generic");
+//! assert!(answer.selected()[0].bytes(&file)?.starts_with(b"\x7fELF"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod check;
+mod compression;
+pub(crate) mod containers;
+mod extract;
+pub(crate) mod host;
+mod topology;
+mod uri;
+
+pub use check::{Check, Coverage, check};
+pub use extract::{Existing, extract};
+pub use topology::{KFD_TOPOLOGY, local_devices, topology_devices};
+pub use uri::CodeObjectUri;
+
+/// Real documents nest six deep; rmp-serde's own limit of 1024 can overflow a small stack.
+pub(crate) fn decode_msgpack<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, rmp_serde::decode::Error> {
+    let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
+    deserializer.set_max_depth(64);
+    T::deserialize(&mut deserializer)
+}

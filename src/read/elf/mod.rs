@@ -1,0 +1,51 @@
+//! ELF: the header, and then what notes, attributes and the interpreter add to it.
+
+mod arm;
+mod attributes;
+mod file;
+mod gpu;
+mod mips;
+pub(crate) mod notes;
+mod riscv;
+mod system;
+
+pub(crate) use file::ElfFile;
+
+use super::Format;
+use super::error::Result;
+use crate::{Abi, ByteOrder, FloatAbi, Image, Machine};
+
+pub(crate) fn image(file: &ElfFile<'_>) -> Result<Image> {
+    let mut spec = file.header_spec()?;
+    let mut abi = Abi::new(spec.byte_order());
+    let flags = file.header.e_flags;
+    match spec.machine() {
+        Machine::Arm => arm::refine(file, &mut spec, &mut abi)?,
+        Machine::Mips => mips::refine(file, &mut spec, &mut abi)?,
+        Machine::RiscV => riscv::refine(file, &mut abi)?,
+        Machine::Amdgcn | Machine::R600 => gpu::refine_amd(file, &mut spec, &mut abi)?,
+        Machine::Nvptx => gpu::refine_nvidia(file, &mut spec)?,
+        Machine::Aarch64 => abi.code_byte_order = ByteOrder::Little,
+        Machine::LoongArch => loongarch(flags, file.ctx.is_big(), &mut abi),
+        Machine::PowerPc if file.ctx.is_big() => {
+            abi.name = [None, Some("elfv1"), Some("elfv2"), None][flags as usize & 3]
+        }
+        _ => {}
+    }
+    if !spec.machine().is_gpu() {
+        system::refine(file, &mut spec)?;
+    }
+    Ok(Image { own_header: Some((file.numbers(), abi)), ..Image::new(spec, Format::Elf, file.region) })
+}
+
+/// The base ABI modifier of the LoongArch ELF psABI.
+fn loongarch(flags: u32, is_64_bit: bool, abi: &mut Abi) {
+    let (float_abi, names, extensions): (_, _, &[&str]) = match flags & 7 {
+        1 => (FloatAbi::Soft, ["ilp32s", "lp64s"], &[]),
+        2 => (FloatAbi::Single, ["ilp32f", "lp64f"], &["f"]),
+        3 => (FloatAbi::Double, ["ilp32d", "lp64d"], &["f", "d"]),
+        _ => return,
+    };
+    (abi.float_abi, abi.name) = (Some(float_abi), Some(names[usize::from(is_64_bit)]));
+    abi.extensions = extensions.iter().map(|name| (*name).into()).collect();
+}
