@@ -104,7 +104,7 @@ pub(crate) static BIT_FIELDS: &[BitFieldRow] = &[
     BitFieldRow { field: DescriptorField::EnableSgprDispatchId, name: "enable_sgpr_dispatch_id", places: &[BitPlace { word: Word::Properties, low_bit: 4, bits: 1, generations: &[] }] },
     BitFieldRow { field: DescriptorField::EnableSgprFlatScratchInit, name: "enable_sgpr_flat_scratch_init", places: &[BitPlace { word: Word::Properties, low_bit: 5, bits: 1, generations: &[] }] },
     BitFieldRow { field: DescriptorField::EnableSgprPrivateSegmentSize, name: "enable_sgpr_private_segment_size", places: &[BitPlace { word: Word::Properties, low_bit: 6, bits: 1, generations: &[] }] },
-    BitFieldRow { field: DescriptorField::EnableWavefrontSize32, name: "enable_wavefront_size32", places: &[BitPlace { word: Word::Properties, low_bit: 10, bits: 1, generations: &[] }] },
+    BitFieldRow { field: DescriptorField::EnableWavefrontSize32, name: "enable_wavefront_size32", places: &[BitPlace { word: Word::Properties, low_bit: 10, bits: 1, generations: &[Generation::Gfx10, Generation::Gfx11, Generation::Gfx12, Generation::Gfx125] }] },
     BitFieldRow { field: DescriptorField::UsesDynamicStack, name: "uses_dynamic_stack", places: &[BitPlace { word: Word::Properties, low_bit: 11, bits: 1, generations: &[] }] },
     BitFieldRow { field: DescriptorField::KernargPreloadSpecLength, name: "kernarg_preload_spec_length", places: &[BitPlace { word: Word::Preload, low_bit: 0, bits: 7, generations: &[Generation::Gfx90a, Generation::Gfx94, Generation::Gfx125] }] },
     BitFieldRow { field: DescriptorField::KernargPreloadSpecOffset, name: "kernarg_preload_spec_offset", places: &[BitPlace { word: Word::Preload, low_bit: 7, bits: 9, generations: &[Generation::Gfx90a, Generation::Gfx94, Generation::Gfx125] }] },
