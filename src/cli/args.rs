@@ -1,0 +1,206 @@
+//! The command line.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use archwise::{ArchSpec, read::Options};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+/// Tells exactly what machine a piece of code is for, GPUs included.
+#[derive(Parser)]
+#[command(
+    version,
+    arg_required_else_help = true,
+    subcommand_negates_reqs = true,
+    after_help = "Examples:\n  archwise /bin/ls\n  archwise check --device gfx1030 librocsparse.so\n\n\
+                  Exit status: 0 for success or yes, 1 for no, 2 for an error."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub show: Show,
+    /// Print one JSON object per line
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Also search data sections for GPU code, which reads all of them
+    #[arg(long, global = true)]
+    deep: bool,
+    /// Limit on nested archives and universal binaries
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_depth: Option<u32>,
+    /// Limit on the entries of a table, and on the images of a file
+    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
+    max_entries: Option<u64>,
+    /// Limit on the size of one table or note section
+    #[arg(long, global = true, value_name = "BYTES", hide_short_help = true)]
+    max_table_size: Option<u64>,
+    /// Limit on what one container expands to
+    #[arg(long, global = true, value_name = "BYTES", hide_short_help = true)]
+    max_decompressed_size: Option<u64>,
+    /// Limit on the length of a triple or label
+    #[arg(long, global = true, value_name = "BYTES", hide_short_help = true, default_value_t = ArchSpec::MAX_TRIPLE_LENGTH)]
+    pub max_triple_length: usize,
+}
+
+impl Reading {
+    pub fn options(&self) -> Options {
+        let options = Options::default().deep(self.deep).max_triple_length(self.max_triple_length);
+        let options = self.max_depth.map_or(options, |limit| options.max_depth(limit));
+        let options = self.max_entries.map_or(options, |limit| options.max_entries(limit));
+        let options = self.max_table_size.map_or(options, |limit| options.max_table_size(limit));
+        self.max_decompressed_size.map_or(options, |limit| options.max_decompressed_size(limit))
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say what each file, directory or code object URI holds (the default)
+    #[command(after_help = "Examples:\n  archwise show /bin/ls\n  archwise show --deep --json /opt/rocm/lib")]
+    Show(Show),
+    /// Give the facts of a triple, or of another tool's name
+    #[command(
+        after_help = "Examples:\n  archwise triple thumbv7em-none-eabihf gfx90a:xnack+\n  archwise triple --from gdb i386:x86-64\n  rustc --print target-list | archwise triple --json -"
+    )]
+    Triple(Triple),
+    /// Say whether two triples or files match exactly, compatibly or not at all
+    #[command(after_help = "Example:\n  archwise match /bin/ls x86_64-unknown-linux-musl")]
+    Match(Match),
+    /// Combine what two triples or files say
+    #[command(after_help = "Example:\n  archwise merge amdgcn-amd-amdhsa gfx942")]
+    Merge(Merge),
+    /// List the known cores and GPUs
+    #[command(after_help = "Example:\n  archwise list mi300")]
+    List(List),
+    /// Say whether the GPU code in files runs on a device, and why not
+    #[command(
+        after_help = "Examples:\n  archwise check --device gfx90a:xnack- --device gfx1100 librocsparse.so\n  archwise check --device 8.9 build/lib"
+    )]
+    Check(Check),
+    /// Write the code objects that a device would load
+    #[command(after_help = "Example:\n  archwise extract --device gfx1030 --output objects librocsparse.so")]
+    Extract(Extract),
+    /// List AMD kernels, or show one in full
+    #[command(
+        after_help = "Examples:\n  archwise kernels --device gfx1030 librocsparse.so\n  archwise kernels --name saxpy saxpy.co"
+    )]
+    Kernels(Kernels),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  archwise completions bash > ~/.local/share/bash-completion/completions/archwise"
+    )]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// Files, directories or file:// URIs
+    #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Notation {
+    /// A triple of LLVM, LLDB or rustc, or a GPU target
+    #[value(aliases = ["llvm", "lldb", "rustc"])]
+    Triple,
+    /// A GDB architecture, such as i386:x86-64
+    Gdb,
+    /// A Debian architecture, such as armhf
+    Debian,
+    /// What uname -m prints
+    Uname,
+    /// A stub's reply to qHostInfo
+    #[value(alias = "qhostinfo")]
+    HostInfo,
+    /// A stub's reply to qProcessInfo
+    #[value(alias = "qprocessinfo")]
+    ProcessInfo,
+}
+
+#[derive(Args)]
+pub struct Triple {
+    /// Whose names these are
+    #[arg(long, value_name = "TOOL", default_value = "triple", ignore_case = true)]
+    pub from: Notation,
+    /// Triples, or - alone to read one from each line of standard input
+    #[arg(required = true, value_name = "TRIPLE")]
+    pub names: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Match {
+    /// A triple or a file, or - alone to read a tab-separated pair from each line of standard input
+    #[arg(value_name = "A", value_hint = ValueHint::FilePath)]
+    pub left: OsString,
+    /// A triple or a file
+    #[arg(value_name = "B", value_hint = ValueHint::FilePath)]
+    pub right: Option<OsString>,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// A triple or a file; it wins a tie
+    #[arg(value_name = "A", value_hint = ValueHint::FilePath)]
+    pub left: OsString,
+    /// A triple or a file
+    #[arg(value_name = "B", value_hint = ValueHint::FilePath)]
+    pub right: OsString,
+}
+
+#[derive(Args)]
+pub struct List {
+    /// Keep the rows with this text in a name, alias, family or product
+    pub text: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// A GPU such as gfx90a:xnack-, 90010, sm_89 or 8.9; may be repeated [default: this machine's AMD GPUs]
+    #[arg(short, long = "device", value_name = "TARGET")]
+    pub devices: Vec<String>,
+    /// Take the devices from this copy of /sys/class/kfd/kfd/topology
+    #[arg(long, value_name = "DIR", conflicts_with = "devices", value_hint = ValueHint::DirPath)]
+    pub topology: Option<PathBuf>,
+    /// Files, directories or file:// URIs
+    #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Extract {
+    /// A GPU such as gfx90a:xnack-, 90010, sm_89 or 8.9 [default: this machine's AMD GPU]
+    #[arg(short, long, value_name = "TARGET")]
+    pub device: Option<String>,
+    /// The directory to write to, which is created if need be
+    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub output: PathBuf,
+    /// Replace files that are already there
+    #[arg(short, long)]
+    pub force: bool,
+    /// A file or a file:// URI
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub path: OsString,
+}
+
+#[derive(Args)]
+pub struct Kernels {
+    /// Keep the code objects that this GPU would load
+    #[arg(short, long, value_name = "TARGET")]
+    pub device: Option<String>,
+    /// Keep the kernels of exactly this name or, if there are none, those whose name contains it
+    #[arg(short, long)]
+    pub name: Option<String>,
+    /// Files, directories or file:// URIs
+    #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<OsString>,
+}

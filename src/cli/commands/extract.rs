@@ -1,0 +1,50 @@
+//! `archwise extract`.
+
+use std::{io, path::Path};
+
+use archwise::offload::{self, Coverage, Existing};
+use serde_json::json;
+
+use super::check::{NO_GPU_CODE, devices};
+use crate::args::{Extract, Reading};
+use crate::output::{Output, Status, Subject, escape};
+use crate::{files, json};
+
+pub fn run(args: &Extract, reading: &Reading, out: &mut Output) -> io::Result<()> {
+    let name = args.path.to_string_lossy();
+    let subject = Subject::Path(&name);
+    let device = match &devices(args.device.as_slice(), None, out)?[..] {
+        [] => return Ok(()),
+        [only] => only.clone(),
+        _ => return out.fail(subject, "this machine has several kinds of GPU; name one with --device"),
+    };
+    let file = match files::scan(&args.path, &reading.options()) {
+        Ok(file) => file,
+        Err(error) => return out.fail(subject, error),
+    };
+    file.report_errors(out)?;
+    let answer = match offload::check(&file.source, &file.images, &device) {
+        Ok(Some(answer)) if answer.coverage() == Coverage::No => return out.refuse(Status::No, subject, answer),
+        Ok(Some(answer)) => answer,
+        Ok(None) if file.errors.is_empty() => return out.refuse(Status::No, subject, NO_GPU_CODE),
+        Ok(None) => return Ok(()),
+        Err(error) => return out.fail(subject, error),
+    };
+    let stem = file.uri.path().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let existing = if args.force { Existing::Replace } else { Existing::Keep };
+    let paths = match offload::extract(&file.source, answer.selected(), &args.output, &stem, existing) {
+        Ok(paths) => paths,
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && args.output.is_dir() => {
+            return out.fail(subject, format_args!("{error}; --force replaces it"));
+        }
+        Err(error) => return out.fail(subject, error),
+    };
+    for (image, path) in answer.selected().iter().zip(paths) {
+        let path = path.to_string_lossy();
+        match out.is_json {
+            true => out.json(&json!({"path": name, "output": path, "gpu": json::text(image.spec().gpu()), "kind": image.kind().to_string()}))?,
+            false => out.line(escape(&path))?,
+        }
+    }
+    if answer.coverage() == Coverage::Partial { out.remark(format_args!("{name}: {answer}")) } else { Ok(()) }
+}

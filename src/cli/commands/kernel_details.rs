@@ -1,0 +1,104 @@
+//! One kernel in full, for people and as JSON.
+
+use std::io;
+
+use archwise::amdgpu::{Argument, ArgumentKind, RegisterFile};
+use serde_json::{Map, Value, json};
+
+use super::kernels::Found;
+use crate::output::{Output, STRONG, escape};
+
+pub fn kernel_json(Found { path, uri, gpu, kernel }: &Found) -> Value {
+    let argument = |argument: &Argument| {
+        json!({
+            "name": argument.name(),
+            "type_name": argument.type_name(),
+            "offset": argument.offset(),
+            "size": argument.size(),
+            "value_kind": argument.value_kind(),
+            "address_space": argument.address_space(),
+            "hidden": argument.kind() == ArgumentKind::Hidden,
+        })
+    };
+    let registers = kernel.initial_registers();
+    let sgprs = registers.iter().filter(|register| register.file() == RegisterFile::Sgpr);
+    let sgprs: Map<_, _> = sgprs.map(|register| (register.input().to_string(), register.numbers().collect())).collect();
+    let registers: Map<_, _> =
+        registers.iter().map(|register| (register.input().to_string(), register.to_string().into())).collect();
+    let mut line = json!({
+        "path": path,
+        "uri": uri,
+        "name": kernel.name(),
+        "gpu": gpu,
+        "entry": kernel.entry(),
+        "code_size": kernel.code_size(),
+        "descriptor_address": kernel.descriptor_address(),
+        "wavefront_size": kernel.wavefront_size(),
+        "vgpr_count": kernel.vgpr_count(),
+        "sgpr_count": kernel.sgpr_count(),
+        "agpr_count": kernel.agpr_count(),
+        "kernarg_size": kernel.kernarg_size(),
+        "group_segment_size": kernel.group_segment_size(),
+        "private_segment_size": kernel.private_segment_size(),
+    });
+    // Moved in, since `json!` would copy them.
+    line["args"] = kernel.arguments().iter().map(argument).collect();
+    line["initial_sgprs"] = sgprs.into();
+    line["initial_registers"] = registers.into();
+    line
+}
+
+pub fn print_kernel(Found { gpu, kernel, .. }: &Found, out: &mut Output) -> io::Result<()> {
+    let counts = [
+        ("VGPRs", kernel.vgpr_count()),
+        ("AGPRs", kernel.agpr_count().filter(|count| *count != 0)),
+        ("SGPRs", kernel.sgpr_count()),
+    ];
+    let counts: Vec<_> = counts.iter().filter_map(|(name, count)| Some(format!("{} {name}", (*count)?))).collect();
+    let facts = [
+        ("name", kernel.name().to_owned()),
+        ("GPU", gpu.clone().unwrap_or("unknown".into())),
+        ("entry", format!("{:#x}, {} bytes of code", kernel.entry(), kernel.code_size())),
+        ("wave", format!("{} lanes, {}", kernel.wavefront_size(), counts.join(", "))),
+        (
+            "memory",
+            format!("{} bytes of LDS, {} bytes of scratch", kernel.group_segment_size(), kernel.private_segment_size()),
+        ),
+    ];
+    out.line(out.paint(STRONG, escape(&kernel.demangled_name())))?;
+    out.table("  ", None, &facts.map(|(name, value)| [name.into(), value]))?;
+
+    out.line(out.paint(STRONG, format_args!("arguments: {} bytes", kernel.kernarg_size())))?;
+    let argument = |argument: &Argument| {
+        let declaration = [argument.address_space(), argument.type_name(), argument.name()].into_iter().flatten();
+        [
+            argument.offset().to_string(),
+            argument.size().to_string(),
+            argument.value_kind().into(),
+            declaration.collect::<Vec<_>>().join(" "),
+        ]
+    };
+    let arguments: Vec<_> = kernel.arguments().iter().map(argument).collect();
+    out.table("  ", Some(["OFFSET", "SIZE", "KIND", "DECLARED"]).filter(|_| !arguments.is_empty()), &arguments)?;
+
+    out.line(out.paint(STRONG, "initial registers"))?;
+    let registers: Vec<_> =
+        kernel.initial_registers().iter().map(|it| [it.to_string(), it.input().to_string()]).collect();
+    out.table("  ", None, &registers)?;
+
+    let descriptor = kernel.descriptor();
+    out.line(out.paint(
+        STRONG,
+        format_args!("descriptor at {:#x}, without the bit fields that are 0", kernel.descriptor_address()),
+    ))?;
+    let sizes = [
+        ("group_segment_fixed_size", descriptor.group_segment_size().into()),
+        ("private_segment_fixed_size", descriptor.private_segment_size().into()),
+        ("kernarg_size", descriptor.kernarg_size().into()),
+        ("kernel_code_entry_byte_offset", descriptor.entry_offset()),
+    ];
+    let fields =
+        descriptor.fields().filter(|(_, value)| *value != 0).map(|(field, value)| (field.name(), i64::from(value)));
+    let rows: Vec<_> = sizes.into_iter().chain(fields).map(|(name, value)| [name.into(), value.to_string()]).collect();
+    out.table("  ", None, &rows)
+}

@@ -1,0 +1,18 @@
+//! A module for each command, and the words that several use.
+
+pub mod check;
+pub mod extract;
+mod kernel_details;
+pub mod kernels;
+pub mod list;
+pub mod relate;
+pub mod show;
+pub mod triple;
+
+use archwise::GpuModel;
+
+/// `RDNA 2: Radeon RX 6600`, or whichever half is known.
+fn family_and_products(model: &GpuModel) -> String {
+    let products = Some(model.products().join(", ")).filter(|products| !products.is_empty());
+    model.family().map(String::from).into_iter().chain(products).collect::<Vec<_>>().join(": ")
+}

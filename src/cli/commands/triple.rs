@@ -1,0 +1,133 @@
+//! `archwise triple`.
+
+use std::io;
+
+use archwise::{ArchSpec, InstructionEncoding, Trap};
+use serde_json::{Value, json};
+
+use crate::args::{Notation, Reading, Triple};
+use crate::output::{Output, STRONG, Subject};
+use crate::{json, lines};
+
+const ENCODINGS: [(&str, InstructionEncoding); 3] = [
+    ("full", InstructionEncoding::Full),
+    ("thumb", InstructionEncoding::Thumb),
+    ("compressed", InstructionEncoding::Compressed),
+];
+
+pub fn run(args: &Triple, reading: &Reading, out: &mut Output) -> io::Result<()> {
+    let describe = |text: &str, out: &mut Output| {
+        let parsed = match args.from {
+            Notation::Triple => ArchSpec::parse_with_limit(text, reading.max_triple_length),
+            Notation::Gdb => ArchSpec::from_gdb_name(text),
+            Notation::Debian => ArchSpec::from_debian_name(text),
+            Notation::Uname => ArchSpec::from_uname(text),
+            Notation::HostInfo => ArchSpec::from_host_info(text),
+            Notation::ProcessInfo => ArchSpec::from_process_info(text),
+        };
+        match parsed {
+            Ok(spec) if out.is_json => out.json(&json::join(json::spec(&spec), facts_json(&spec))),
+            Ok(spec) => print_facts(&spec, out),
+            Err(error) => out.fail(Subject::Input(text), error),
+        }
+    };
+    match &args.names[..] {
+        [only] if only == "-" => lines::for_each(lines::limit(reading.max_triple_length), out, describe),
+        names => names.iter().try_for_each(|name| describe(&name.to_string_lossy(), out)),
+    }
+}
+
+fn traps(spec: &ArchSpec) -> impl Iterator<Item = (&'static str, Trap)> {
+    // Where code is always Thumb, the full encoding says the same again.
+    let distinct = ENCODINGS.into_iter().skip(spec.is_always_thumb().into());
+    distinct.filter_map(|(name, encoding)| Some((name, spec.trap(encoding)?)))
+}
+
+fn facts_json(spec: &ArchSpec) -> Value {
+    let trap = |(name, trap): (&str, Trap)| {
+        (name.to_owned(), json!({"bytes": trap.bytes(), "assembly": trap.assembly(), "pc_offset": trap.pc_offset()}))
+    };
+    json!({
+        "char_signed": spec.is_char_signed(),
+        "always_thumb": spec.is_always_thumb(),
+        "fully_specified": spec.is_fully_specified(),
+        "llvm": json::llvm(spec.llvm_target()),
+        "gdb_name": spec.gdb_name(),
+        "elf_machine": spec.elf_machine(),
+        "elf_subtype": spec.elf_subtype(),
+        "macho_cpu_type": spec.macho_cpu().map(|(cpu_type, _)| cpu_type),
+        "macho_cpu_subtype": spec.macho_cpu().map(|(_, subtype)| subtype),
+        "coff_machine": spec.coff_machine(),
+        "traps": Value::Object(traps(spec).map(trap).collect()),
+        "dwarf_stack_pointer": spec.dwarf_stack_pointer(),
+        "dwarf_return_address": spec.dwarf_return_address(),
+    })
+}
+
+fn joined<const N: usize>(parts: [Option<String>; N], separator: &str) -> Option<String> {
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join(separator)).filter(|text| !text.is_empty())
+}
+
+fn print_facts(spec: &ArchSpec, out: &mut Output) -> io::Result<()> {
+    let text = |value: Option<&dyn ToString>| value.map(ToString::to_string);
+    let versioned = |name: Option<&str>, version: Option<archwise::Version>| {
+        joined([name.map(String::from), version.map(|it| it.to_string())], " ")
+    };
+    let gpu = spec.gpu().and_then(|gpu| {
+        joined([text(Some(gpu)), gpu.model().map(super::family_and_products).filter(|it| !it.is_empty())], ", ")
+    });
+    let opcodes = match (spec.min_opcode_size(), spec.max_opcode_size()) {
+        (min, max) if min == max => format!("{min} bytes"),
+        (min, max) => format!("{min} to {max} bytes"),
+    };
+    let llvm = spec.llvm_target().and_then(|it| {
+        let features = Some(it.features().join(",")).filter(|list| !list.is_empty());
+        joined(
+            [
+                Some(it.triple().into()),
+                it.cpu().map(|cpu| format!("CPU {cpu}")),
+                features.map(|list| format!("features {list}")),
+            ],
+            ", ",
+        )
+    });
+    let elf = joined(
+        [spec.elf_machine().map(|it| format!("machine {it}")), spec.elf_subtype().map(|it| format!("subtype {it:#x}"))],
+        ", ",
+    );
+    let dwarf = [
+        spec.dwarf_stack_pointer().map(|it| format!("stack pointer {it}")),
+        spec.dwarf_return_address().map(|it| format!("return address {it}")),
+    ];
+    let facts = [
+        ("core", Some(spec.core().name().into())),
+        ("vendor", spec.vendor().map(ToString::to_string)),
+        ("OS", versioned(spec.os().map(|os| os.name()), spec.os_version())),
+        ("environment", versioned(spec.environment().map(|it| it.name()), spec.environment_version())),
+        ("GPU", gpu),
+        ("addresses", Some(format!("{} bytes, {}-endian", spec.address_size(), spec.byte_order()))),
+        ("opcodes", joined([Some(opcodes), spec.is_always_thumb().then(|| "always Thumb".into())], ", ")),
+        ("char", Some(if spec.is_char_signed() { "signed" } else { "unsigned" }.into())),
+        ("LLVM", llvm),
+        ("GDB", spec.gdb_name().map(String::from)),
+        ("ELF", elf),
+        ("Mach-O", spec.macho_cpu().map(|(cpu_type, subtype)| format!("type {cpu_type:#x}, subtype {subtype}"))),
+        ("COFF", spec.coff_machine().map(|machine| format!("machine {machine:#x}"))),
+        ("DWARF", joined(dwarf, ", ")),
+    ];
+    let mut rows: Vec<_> = facts.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).collect();
+    rows.extend(traps(spec).map(|(encoding, trap)| {
+        let bytes: Vec<_> = trap.bytes().iter().map(|byte| format!("{byte:02x}")).collect();
+        let pc = trap.pc_offset().map(|offset| format!(", PC +{offset}")).unwrap_or_default();
+        [
+            if encoding == "full" { "trap".into() } else { format!("{encoding} trap") },
+            format!("{} ({}){pc}", trap.assembly(), bytes.join(" ")),
+        ]
+    }));
+    rows.extend(
+        spec.likely_misspelling()
+            .map(|(name, likely)| ["note".into(), format!("{name:?} is not listed; did you mean {likely:?}?")]),
+    );
+    out.line(out.paint(STRONG, spec))?;
+    out.table("  ", None, &rows)
+}

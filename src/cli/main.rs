@@ -1,0 +1,53 @@
+//! The `archwise` command: arguments, tables, JSON and progress over the library.
+
+mod args;
+mod commands;
+mod files;
+mod json;
+mod lines;
+mod output;
+
+use std::{io, process::ExitCode};
+
+use clap::{CommandFactory, Parser};
+
+use args::{Cli, Command};
+use output::{Output, Status};
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let command = cli.command.unwrap_or(Command::Show(cli.show));
+    let mut out = Output::new(cli.json);
+    let result = run(&command, &cli.reading, &mut out).and_then(|()| out.flush());
+    let status = match result {
+        Ok(()) => out.status(),
+        // A reader may leave a listing early, but an unfinished check must not pass for a yes.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => match command {
+            Command::Check(_) | Command::Match(_) => Status::Error,
+            _ => out.status(),
+        },
+        Err(error) => {
+            out.warn(format_args!("cannot write the output: {error}"));
+            Status::Error
+        }
+    };
+    ExitCode::from(status as u8)
+}
+
+fn run(command: &Command, reading: &args::Reading, out: &mut Output) -> io::Result<()> {
+    match command {
+        Command::Show(args) => commands::show::run(args, reading, out),
+        Command::Triple(args) => commands::triple::run(args, reading, out),
+        Command::Match(args) => commands::relate::compare(args, reading, out),
+        Command::Merge(args) => commands::relate::merge(args, reading, out),
+        Command::List(args) => commands::list::run(args, out),
+        Command::Check(args) => commands::check::run(args, reading, out),
+        Command::Extract(args) => commands::extract::run(args, reading, out),
+        Command::Kernels(args) => commands::kernels::run(args, reading, out),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "archwise", &mut script);
+            out.line(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}
