@@ -97,7 +97,7 @@ pub fn check<'a, S: Source + ?Sized>(source: &S, images: &'a [Image], device: &D
             None => unserved.extend(&*bundle),
         }
     }
-    let reasons = reasons.into_iter().collect::<Vec<_>>().join("; ");
+    let reasons = reasons.into_iter().collect::<Vec<_>>().join(", or ");
     let reason = match (selected.len(), bundles_word(device)) {
         (0, _) => reason_for_no(&unserved, device, "the file has"),
         (1, _) if unserved.is_empty() => reasons,

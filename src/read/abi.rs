@@ -11,9 +11,11 @@ use crate::ByteOrder;
 pub enum FloatAbi {
     /// In integer registers.
     Soft,
+    /// In float registers, on Arm, whose ABI does not depend on their width.
+    Hard,
     /// Single precision in float registers, and wider values in integer ones.
     Single,
-    /// Up to double precision in float registers. This is Arm's and MIPS's hard float.
+    /// Up to double precision in float registers.
     Double,
     /// Up to quadruple precision in float registers.
     Quad,

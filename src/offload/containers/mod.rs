@@ -69,7 +69,8 @@ impl<'s> Sequence<'s> {
         }
     }
 
-    /// Tries each magic in `region`. In data, most are strings and constants, so failures go unreported.
+    /// Tries each magic in `region`. In data most are strings and constants, and one that is unaligned
+    /// lies inside a damaged container, so failures of those go unreported.
     fn search(&mut self, region: Region<'_>, is_data: bool) -> Result<()> {
         let mut resume = 0;
         while resume < region.len {
@@ -81,8 +82,9 @@ impl<'s> Sequence<'s> {
                     continue;
                 }
                 let (candidate, found_before) = (rest.rest(offset), self.scanner.found.len());
+                let is_doubtful = is_data || (candidate.start - self.start) % 8 != 0;
                 match self.read(container, candidate) {
-                    Err(error) if is_data && !matches!(error.kind(), ErrorKind::Limit | ErrorKind::Io) => {
+                    Err(error) if is_doubtful && !matches!(error.kind(), ErrorKind::Limit | ErrorKind::Io) => {
                         self.scanner.found.truncate(found_before)
                     }
                     result => end = offset + self.scanner.settle(result, container, candidate)?.unwrap_or(0),

@@ -47,7 +47,7 @@ pub(super) fn refine(file: &ElfFile<'_>, spec: &mut ArchSpec, abi: &mut Abi) -> 
         };
     }
     abi.float_abi =
-        spec.environment().map(|it| if *it == Environment::EabiHf { FloatAbi::Double } else { FloatAbi::Soft });
+        spec.environment().map(|it| if *it == Environment::EabiHf { FloatAbi::Hard } else { FloatAbi::Soft });
     if file.header.e_flags & EF_ARM_BE8 != 0 {
         abi.code_byte_order = ByteOrder::Little;
     }

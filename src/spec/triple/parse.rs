@@ -163,7 +163,7 @@ fn with_components(core: Core, mut rest: Option<&str>) -> Result<ArchSpec, Error
         let mut slots = (next..4).chain(0..next);
         let slot = match slots.find(|slot| !closed[*slot] && place_listed(&mut spec, SLOTS[*slot], word)) {
             Some(slot) => slot,
-            None if is_gpu && starts_target(text) => {
+            None if is_gpu && (starts_target(word) || starts_target(text)) => {
                 target_for(&mut spec, text)?;
                 break;
             }

@@ -1,0 +1,40 @@
+//! A profiler's step: a code object's URI, its load base and sampled addresses in; samples per kernel out.
+//! The numbers are hexadecimal.
+//!
+//! ```sh
+//! cargo run --example profiler -- file://$PWD/tests/fixtures/amdgpu/hsa_v6.co 0x7f0000 0x7f1900 0x7f1904 0x7f1a08
+//! ```
+
+use std::{cmp::Reverse, collections::BTreeMap, env, error::Error};
+
+use archwise::amdgpu::CodeObject;
+use archwise::offload::CodeObjectUri;
+
+fn address(text: &str) -> Result<u64, String> {
+    u64::from_str_radix(text.trim().to_lowercase().trim_start_matches("0x"), 16)
+        .map_err(|error| format!("{text}: {error}"))
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let [uri, load_base, samples @ ..] = &env::args().skip(1).collect::<Vec<_>>()[..] else {
+        return Err("usage: profiler URI LOAD_BASE ADDRESS...".into());
+    };
+    let source = uri.parse::<CodeObjectUri>()?.open()?;
+    let images = archwise::read::images(&source)?;
+    let code = CodeObject::read(&source, images.first().ok_or("the URI names no code")?)?;
+    let load_base = address(load_base)?;
+
+    // Counted by entry, so that each name is demangled once and not for every sample.
+    let mut counts = BTreeMap::new();
+    for sample in samples {
+        let kernel = code.kernel_at(address(sample)?, load_base).map(|(kernel, _offset)| kernel);
+        counts.entry(kernel.map(|kernel| kernel.entry())).or_insert((0, kernel)).0 += 1;
+    }
+    let mut rows: Vec<_> = counts.into_values().collect();
+    rows.sort_by_key(|(count, _)| Reverse(*count));
+    for (count, kernel) in rows {
+        let name = kernel.map_or("(no kernel)".into(), |kernel| kernel.demangled_name());
+        println!("{count:8}  {}", name.escape_debug());
+    }
+    Ok(())
+}

@@ -1,0 +1,254 @@
+//! The command: its JSON keys, its exit codes and what people read.
+
+use std::fs;
+
+use pretty_assertions::assert_eq;
+use serde_json::{Value, json};
+
+use crate::support::build::{archive, bundle, hip_bundle, hip_library, patched};
+use crate::support::{Run, archwise, fixture, fixture_path, in_project, table};
+
+fn run(line: &str) -> Run {
+    Run::of(&mut archwise(line.split_whitespace()))
+}
+
+/// Whether `line` has each key of `expected`, with its value.
+#[track_caller]
+fn assert_has(line: &Value, expected: Value) {
+    let found = expected.as_object().unwrap().keys().filter_map(|key| Some((key.clone(), line.get(key)?.clone())));
+    assert_eq!(Value::Object(found.collect()), expected);
+}
+
+fn column(run: &Run, key: &str) -> Vec<Value> {
+    run.json().iter().map(|line| line[key].clone()).collect()
+}
+
+#[test]
+fn show_is_the_default_and_prints_each_triple() {
+    let rows = table::<2>("tests/fixtures/amdgpu.tsv");
+    let output = Run::of(&mut archwise(rows.iter().map(|[file, _]| file))).success();
+    let printed: Vec<Vec<_>> =
+        output.lines().map(|line| line.split_whitespace().take(2).map(String::from).collect()).collect();
+    assert_eq!(printed, rows.into_iter().map(|[file, triple]| vec![format!("{file}:"), triple]).collect::<Vec<_>>());
+}
+
+#[test]
+fn show_sums_up_gpu_code_for_people() {
+    let output = run("offload/libcompressed.so").success();
+    let rows: Vec<Vec<_>> = output.lines().map(|line| line.split_whitespace().take(3).collect()).collect();
+    assert_eq!(rows[0][1], "x86_64");
+    assert_eq!(
+        rows[1..],
+        ["gfx90a:xnack+", "gfx90a:xnack-", "gfx1030", "gfx11-generic"].map(|gpu| [gpu, "machine", "2"])
+    );
+    assert!(output.contains("RDNA 2") && !output.contains('\x1b'), "{output}");
+}
+
+#[test]
+fn show_json_has_every_image_and_uris_that_it_takes_back() {
+    let lines = run("show offload/libmixed.so --json").json();
+    assert_eq!(lines, run("--json offload/libmixed.so").json());
+    assert_eq!(lines, run("--json show offload/libmixed.so").json());
+    assert_eq!(lines.len(), 9);
+    assert_has(
+        &lines[0],
+        json!({"path": "offload/libmixed.so", "core": "x86_64", "format": "elf", "kind": "machine", "gpu": null}),
+    );
+    assert_has(&lines[1], json!({"format": "compressed-bundle", "uri": null, "abi": null}));
+    let reopened = Run::of(&mut archwise(["--json", lines[8]["uri"].as_str().unwrap()])).json();
+    assert_has(&reopened[0], json!({"triple": lines[8]["triple"], "uri": lines[8]["uri"], "format": "elf"}));
+    assert_eq!(reopened[0]["abi"]["code_object_version"], 6);
+}
+
+#[test]
+fn a_spec_has_the_same_keys_in_every_command() {
+    for line in ["triple amdgcn-amd-amdhsa--gfx90a:xnack+", "merge amdgcn-amd-amdhsa gfx90a:xnack+", "amdgpu/hsa_v4.co"]
+    {
+        let expected = json!({
+            "triple": "amdgcn-amd-amdhsa--gfx90a:xnack+", "core": "amdgcn", "vendor": "amd", "os": "amdhsa",
+            "environment": null, "gpu": "gfx90a:xnack+", "address_size": 8, "byte_order": "little",
+            "min_opcode_size": 4, "max_opcode_size": 16, "clang_cpu": "gfx90a",
+        });
+        assert_has(&run(&format!("--json {line}")).json()[0], expected);
+    }
+    assert_has(&run("--json list fiji").json()[0], json!({"core": "amdgcn", "gpu": "gfx803"}));
+}
+
+#[test]
+fn the_manual_names_every_json_key() {
+    fn keys(value: &Value) -> Vec<&String> {
+        let pairs = value.as_object().into_iter().flatten();
+        let nested = pairs.clone().filter(|(key, _)| !key.starts_with("initial_")).map(|(_, value)| value);
+        pairs.map(|(key, _)| key).chain(nested.chain(value.as_array().into_iter().flatten()).flat_map(keys)).collect()
+    }
+    let (manual, output) = (fs::read_to_string(in_project("docs/command.md")).unwrap(), tempfile::tempdir().unwrap());
+    let extract = format!("extract -d gfx942 amdgpu/hsa_v6.co -o {}", output.path().display());
+    for line in [
+        "cpu missing",
+        "triple armv7 riscv64 z80",
+        "list",
+        "match arm armv7",
+        "check -d gfx942 amdgpu",
+        "kernels amdgpu",
+        &extract,
+    ] {
+        for key in run(&format!("--json {line}")).json().iter().flat_map(keys) {
+            assert!(manual.contains(&format!("`{key}`")), "docs/command.md lacks the key {key} of `{line}`");
+        }
+    }
+}
+
+#[test]
+fn exit_codes() {
+    for (line, status) in [
+        ("offload/libplain.debug", 0),
+        ("cpu.tsv", 2),
+        ("missing amdgpu/pal.o", 2),
+        ("memory://1#offset=0&size=1", 2),
+        ("triple --from gdb i386:x86-64", 0),
+        ("triple z80", 2),
+        ("match cpu/universal.o arm64e-apple-macosx", 0),
+        ("match cpu/x86_64_musl.elf x86_64-linux-gnu", 1),
+        ("match x86_64", 2),
+        ("merge armv7 armv7em", 0),
+        ("merge gfx942 gfx950", 1),
+        ("list z80", 1),
+        ("check -d gfx1030 -d gfx1102 offload/libplain.so", 0),
+        ("check -d gfx1030 -d gfx1031 offload/libplain.so", 1),
+        ("check -d gfx1030 offload/libpartial.so", 1),
+        ("check -d gfx1030 offload/libplain.debug", 1),
+        ("check -d gfx1030 cpu", 1),
+        ("check -d gfx1030 offload/libplain.so cpu", 0),
+        ("check -d rx6800 offload/libplain.so", 2),
+        ("check --topology topology offload/libplain.so", 1),
+        ("kernels amdgpu/pal.o", 1),
+        ("kernels -d gfx1200 offload/libplain.so", 1),
+        ("kernels -n nothing amdgpu/hsa_v6.co", 1),
+        ("--max-entries 2 offload/libplain.so", 2),
+        ("", 2),
+    ] {
+        let run = run(line);
+        assert_eq!(run.status, status, "{line}: {run:?}");
+        assert!(!(run.stdout.is_empty() && run.stderr.is_empty()), "{line} said nothing");
+    }
+}
+
+#[test]
+fn a_failed_input_keeps_its_place_and_stops_no_other() {
+    let triples = run("--json triple arm z80 avr");
+    assert_eq!(column(&triples, "triple"), [json!("arm"), Value::Null, json!("avr")]);
+    assert_eq!(triples.json()[1], json!({"input": "z80", "error": "unknown architecture \"z80\""}));
+    let files = run("--json missing cpu/avr.o").json();
+    assert!(files[0]["path"] == "missing" && files[0]["error"].is_string() && files[1]["core"] == "avr", "{files:?}");
+}
+
+#[test]
+fn lines_are_read_as_people_save_them() {
+    let triples = Run::with_input(&mut archwise(["triple", "--json", "-"]), "\u{feff}ARM\r\n\r\n  avr \r\nwasm32");
+    assert_eq!((triples.status, column(&triples, "triple")), (0, vec![json!("arm"), json!("avr"), json!("wasm32")]));
+    let pairs =
+        Run::with_input(&mut archwise(["match", "--json", "-"]), "\u{feff}arm\tarm\r\n\narm \t armv7\narm\tavr\narm\n");
+    assert_eq!(column(&pairs, "result"), [json!("exact"), json!("compatible"), json!("none"), Value::Null]);
+    let long = Run::with_input(&mut archwise(["triple", "--json", "-"]), "x".repeat(1 << 20) + "\navr");
+    assert_eq!((long.status, column(&long, "triple")), (2, vec![Value::Null, json!("avr")]));
+}
+
+#[test]
+fn check_answers_for_each_device_of_the_topology() {
+    let mut command = archwise(["check", "--json", "--topology", "topology", "offload/libplain.so"]);
+    let lines = Run::of(command.env("HSA_XNACK", "1")).json();
+    assert_has(&lines[0], json!({"path": "offload/libplain.so", "device": "gfx90a:sramecc+:xnack+", "result": "yes"}));
+    assert_has(&lines[1], json!({"device": "gfx1031", "result": "no"}));
+    assert_eq!(run("check --json --topology topology amdgpu/hsa_v6.co cpu/avr.o").json().len(), 2);
+}
+
+#[test]
+fn damage_is_an_error_beside_what_is_sound() {
+    let (folder, sound) = (tempfile::tempdir().unwrap(), hip_bundle(&["gfx900"], b"code"));
+    fs::write(folder.path().join("lib.so"), hip_library([patched(&sound, 24, &[0xff; 8]), sound].concat())).unwrap();
+    let show = Run::of(archwise(["lib.so"]).current_dir(&folder));
+    assert!(show.status == 2 && show.stdout.contains("gfx900") && show.stderr.contains("at offset 64"), "{show:?}");
+    assert_eq!(Run::of(archwise(["check", "-d", "gfx900", "lib.so"]).current_dir(&folder)).status, 2);
+}
+
+#[test]
+fn kernels_as_a_table_in_full_and_as_json() {
+    let listing = run("kernels --device gfx1030 offload/libplain.so").success();
+    assert!(listing.lines().count() == 3 && listing.contains("saxpy2(float, float const*, float*)"), "{listing}");
+    let one = run("kernels --name through_cast amdgpu/cast_call.co").success();
+    assert!(["arguments", "dispatch_ptr", "s[4:5]", "descriptor"].iter().all(|word| one.contains(word)), "{one}");
+    let lines = run("kernels --json -d gfx1030 -n saxpy offload/libcompressed.so").json();
+    assert_eq!(lines.len(), 1);
+    assert_has(
+        &lines[0],
+        json!({"name": "_Z5saxpyfPKfPf", "gpu": "gfx1030", "wavefront_size": 32, "kernarg_size": 24}),
+    );
+    let cast = &run("kernels --json amdgpu/cast_call.co").json()[0];
+    assert_has(&cast["initial_sgprs"], json!({"private_segment_buffer": [0, 1, 2, 3], "dispatch_ptr": [4, 5]}));
+    assert!(run("kernels amdgpu/pal.o").stderr.contains("no HSA kernels"));
+}
+
+#[test]
+fn extract_writes_one_image_of_each_bundle_and_replaces_nothing_unasked() {
+    let folder = tempfile::tempdir().unwrap();
+    let extract = |more: &[&str]| {
+        Run::of(archwise(["extract", "-d", "gfx1030", "offload/libmixed.so", "-o"]).arg(folder.path()).args(more))
+    };
+    let paths: Vec<_> = extract(&[]).success().lines().map(String::from).collect();
+    assert_eq!(column(&Run::of(archwise(["--json"]).arg(folder.path())), "gpu"), ["gfx1030"; 2]);
+
+    fs::remove_file(&paths[0]).unwrap();
+    fs::write(&paths[1], "mine").unwrap();
+    let refused = extract(&[]);
+    assert!(refused.status == 2 && refused.stderr.contains("--force"), "{refused:?}");
+    assert_eq!((fs::read(&paths[1]).unwrap(), fs::read_dir(&folder).unwrap().count()), (b"mine".to_vec(), 1));
+    extract(&["--force"]).success();
+    assert!(fs::read(&paths[1]).unwrap().starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn a_failed_extraction_leaves_no_file() {
+    let (folder, sound) = (tempfile::tempdir().unwrap(), fixture("offload/bare.hipfb"));
+    let mut wrong_size = sound.clone();
+    wrong_size[18] += 1;
+    fs::write(folder.path().join("lib.so"), hip_library([sound, wrong_size].concat())).unwrap();
+    let run = Run::of(archwise(["extract", "-d", "gfx1030", "-o", "out", "lib.so"]).current_dir(&folder));
+    assert_eq!((run.status, fs::read_dir(folder.path().join("out")).unwrap().count()), (2, 0), "{run:?}");
+}
+
+#[test]
+fn text_from_a_file_stays_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let object = fixture("amdgpu/hsa_v2.co");
+    let renamed = (0..object.len())
+        .filter(|at| object[*at..].starts_with(b"saxpy"))
+        .fold(object.clone(), |file, at| patched(&file, at, b"\x1b[2J\x07"));
+    let label = bundle(&[("hip-amdgcn-amd-amdhsa--../../\x1b[2J", b"code")]);
+    fs::write(folder.path().join("a"), archive([("\x1b[2J/", &*label), ("\x1b[2J/", &renamed)])).unwrap();
+    for line in
+        ["show a", "show --json a", "kernels a", "kernels -n 2J a", "kernels --json a", "extract -d gfx900 -o out a"]
+    {
+        let run = Run::of(archwise(line.split(' ')).current_dir(&folder));
+        let all = run.stdout + &run.stderr;
+        assert!(all.contains("[2J") && !all.contains(|c: char| c.is_control() && c != '\n'), "{line}: {all:?}");
+    }
+    let written: Vec<_> =
+        fs::read_dir(folder.path().join("out")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(written, ["a.0.gfx900_xnack+.co"]);
+}
+
+#[test]
+fn a_walk_passes_over_what_is_no_binary() {
+    let run = Run::of(archwise(["--json"]).arg(fixture_path("")));
+    let paths: std::collections::HashSet<_> = column(&run, "path").into_iter().collect();
+    assert_eq!((run.status, paths.len(), &*run.stderr), (0, crate::support::fixture_names().len(), ""));
+}
+
+#[test]
+fn every_command_has_an_example_and_completions() {
+    let script = run("completions bash").success();
+    for command in ["show", "triple", "match", "merge", "list", "check", "extract", "kernels", "completions"] {
+        assert!(run(&format!("{command} --help")).success().contains(&format!("  archwise {command} ")), "{command}");
+        assert!(script.contains(command));
+    }
+}

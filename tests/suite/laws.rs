@@ -1,0 +1,197 @@
+//! Seeded property tests of what holds for every spec.
+
+use std::hash::{BuildHasher, RandomState};
+
+use archwise::{
+    ArchSpec, ByteOrder, Core, ElfClass, Environment, Error, GpuTarget, Match, ObjectFormat, Os, Vendor, Version,
+};
+use fastrand::Rng;
+use pretty_assertions::assert_eq;
+
+use crate::support::spec;
+
+/// Unlisted names, and names that are listed for another component or look like a version or a GPU.
+const ODD_NAMES: &[&str] = &[
+    "acme",
+    "plan9",
+    "q1.2",
+    "a_b",
+    "linux",
+    "gnu",
+    "pc",
+    "none",
+    "unknown",
+    "elf",
+    "wasm",
+    "gfx942",
+    "sm_90",
+    "linux5",
+    "mingw32",
+    "7",
+    "android21",
+    "cayman",
+];
+const ODD_GPUS: &[&str] = &[
+    "gfx1500",
+    "gfx15-generic",
+    "mach0x7e",
+    "mach0x4c",
+    "sm_90a",
+    "sm_107",
+    "sm_120f",
+    "sm_x",
+    "navi99",
+    "unknown",
+    "elf",
+    "gfx90a",
+];
+
+fn pick<T>(rng: &mut Rng, items: impl IntoIterator<Item = T>) -> T {
+    let mut items: Vec<_> = items.into_iter().collect();
+    items.swap_remove(rng.usize(..items.len()))
+}
+
+fn component<T: std::str::FromStr<Err = Error>>(rng: &mut Rng, listed: impl Iterator<Item = T>) -> Option<T> {
+    match rng.u8(..6) {
+        0 => None,
+        1 => pick(rng, ODD_NAMES).parse().ok(),
+        _ => Some(pick(rng, listed)),
+    }
+}
+
+fn version(rng: &mut Rng) -> Option<Version> {
+    Version::new(&(0..rng.u8(..5)).map(|_| pick(rng, [0, 1, 14, u32::MAX])).collect::<Vec<_>>())
+}
+
+fn gpu(rng: &mut Rng) -> Result<GpuTarget, Error> {
+    let listed = pick(rng, archwise::AmdGpu::all()).name();
+    let model = if rng.bool() { listed } else { pick(rng, ODD_GPUS) };
+    format!("{model}{}{}", pick(rng, ["", ":sramecc+", ":sramecc-"]), pick(rng, ["", ":xnack+", ":xnack-"])).parse()
+}
+
+fn core(rng: &mut Rng) -> Core {
+    let gpus = [Core::AmdgcnUnknown, Core::R600Unknown, Core::Nvptx64, Core::Spirv64];
+    if rng.u8(..4) == 0 { pick(rng, gpus) } else { pick(rng, Core::all()) }
+}
+
+/// `base` after `changes` random changes, of which those that no triple can spell are left out.
+fn changed(rng: &mut Rng, base: &ArchSpec, changes: u8) -> ArchSpec {
+    (0..changes).fold(base.clone(), |spec, _| {
+        let family = Core::all().filter(|core| core.machine() == spec.machine());
+        let next = match rng.u8(..9) {
+            0 => spec.with_core(pick(rng, family)),
+            1 => spec.with_vendor(component(rng, Vendor::all())),
+            2 => spec.with_os(component(rng, Os::all())),
+            3 => spec.with_os_version(version(rng)),
+            4 => spec.with_environment(component(rng, Environment::all())),
+            5 => spec.with_environment_version(version(rng)),
+            6 => spec.with_object_format(pick(rng, ObjectFormat::all())),
+            _ => gpu(rng).and_then(|gpu| spec.with_gpu(gpu)),
+        };
+        next.unwrap_or(spec)
+    })
+}
+
+#[track_caller]
+fn assert_round_trip(value: &ArchSpec) {
+    let (read, hasher) = (spec(&value.to_string()), RandomState::new());
+    assert_eq!(&read, value);
+    assert_eq!(hasher.hash_one(&read), hasher.hash_one(value));
+}
+
+#[test]
+fn a_spec_that_is_put_together_survives_its_text() {
+    let rng = &mut Rng::with_seed(1);
+    for _ in 0..4000 {
+        let base = core(rng).into();
+        assert_round_trip(&changed(rng, &base, 10));
+    }
+}
+
+/// The other test cannot see a combination that is wrongly refused.
+#[test]
+fn every_listed_component_can_be_stated_with_any_other() {
+    let rng = &mut Rng::with_seed(2);
+    for _ in 0..4000 {
+        let core = pick(rng, Core::all().filter(|core| !matches!(core, Core::Armv8 | Core::Armv8a)));
+        let vendor = Some(pick(rng, Vendor::all())).filter(|_| rng.bool());
+        let os = Some(pick(rng, Os::all())).filter(|_| rng.bool());
+        let environment = Some(pick(rng, Environment::all().skip(1))).filter(|_| rng.bool());
+        let made = ArchSpec::from(core).with_os(os.clone()).and_then(|it| it.with_environment(environment.clone()));
+        let made = made.and_then(|it| it.with_vendor(vendor.clone())).unwrap();
+        let read = spec(&made.to_string());
+        assert_eq!(
+            (read.core(), read.vendor(), read.os(), read.environment()),
+            (core, vendor.as_ref(), os.as_ref(), environment.as_ref())
+        );
+    }
+}
+
+#[test]
+fn a_spec_that_is_parsed_survives_its_text() {
+    let rng = &mut Rng::with_seed(3);
+    let mut accepted = 0;
+    for _ in 0..30_000 {
+        let mut text = core(rng).name().to_owned();
+        for _ in 0..rng.u8(..6) {
+            let word = match rng.u8(..7) {
+                0 => pick(rng, ["", "*"]).into(),
+                1 => pick(rng, Vendor::all()).to_string(),
+                2 => pick(rng, Os::all()).to_string(),
+                3 => pick(rng, Environment::all()).to_string(),
+                4 => gpu(rng).map(|gpu| gpu.to_string()).unwrap_or_default(),
+                _ => pick(rng, ODD_NAMES).to_string(),
+            };
+            text += &format!("-{word}{}", pick(rng, ["", "", "", "", "7", "1.0"]));
+        }
+        if let Ok(read) = text.parse::<ArchSpec>() {
+            assert_eq!(read.to_string().parse().as_ref(), Ok(&read), "{text}");
+            accepted += 1;
+        }
+    }
+    assert!(accepted > 10_000, "only {accepted} texts were triples");
+}
+
+#[test]
+fn a_spec_from_any_header_survives_its_text() {
+    let rng = &mut Rng::with_seed(4);
+    let mut accepted = 0;
+    for _ in 0..30_000 {
+        let machine = pick(rng, [8, 21, 40, 42, 62, 183, 190, 224, 224, 224, 243]);
+        let (class, order) =
+            (pick(rng, [ElfClass::Elf32, ElfClass::Elf64]), pick(rng, [ByteOrder::Little, ByteOrder::Big]));
+        let osabi = pick(rng, [0, 3, 9, 0x33, 64, 65, 66, 255]);
+        let made = [
+            ArchSpec::from_elf_header(class, order, osabi, rng.u8(..10), machine, rng.u32(..)),
+            ArchSpec::from_elf(machine, Some(rng.u32(..0x400)), osabi),
+        ];
+        accepted += made.iter().flatten().inspect(|made| assert_round_trip(made)).count();
+    }
+    assert!(accepted > 20_000, "only {accepted} headers were valid");
+}
+
+#[test]
+fn matching_is_symmetric_and_a_merge_fits_both_inputs() {
+    let rng = &mut Rng::with_seed(5);
+    let (mut compatible, mut refused) = (0, 0);
+    for _ in 0..8000 {
+        let start = core(rng).into();
+        let base = changed(rng, &start, 2);
+        let (left, right) = (changed(rng, &base, 2), changed(rng, &base, 2));
+        let (forward, backward) = (left.compare(&right), right.compare(&left));
+        assert_eq!((forward.result(), forward.field()), (backward.result(), backward.field()), "{left} and {right}");
+        assert!(!left.is_exact_match(&right) || left.is_compatible_match(&right));
+        assert!(left.is_exact_match(&left));
+        assert_eq!(left.merge(&left).as_ref(), Ok(&left));
+        match left.merge(&right) {
+            Ok(merged) => {
+                assert!(merged.is_compatible_match(&left) && merged.is_compatible_match(&right), "{left} and {right}");
+                assert_round_trip(&merged);
+            }
+            Err(error) => assert!(error.field().is_some(), "{left} and {right}: {error}"),
+        }
+        compatible += u32::from(forward.result() == Match::Compatible);
+        refused += u32::from(forward.result() == Match::None);
+    }
+    assert!(compatible > 500 && refused > 500, "{compatible} pairs were compatible and {refused} refused");
+}

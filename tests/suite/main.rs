@@ -1,0 +1,24 @@
+//! The tests that need nothing but this repository.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod allocation;
+mod command;
+mod containers;
+mod debugging;
+mod elf_files;
+mod elf_numbers;
+mod formats;
+mod kernels;
+mod laws;
+mod limits;
+mod lldb;
+mod matching;
+mod mutation;
+mod names;
+mod runs_on;
+mod triples;
+#[cfg(unix)]
+mod unusual_files;
+mod uris;

@@ -1,0 +1,117 @@
+//! Files and outputs that misbehave.
+
+use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt, fs::symlink, process::CommandExt};
+use std::{ffi::OsStr, fs, io, process::Command};
+
+use archwise::read::{self, ErrorKind, Options, Source};
+use pretty_assertions::assert_eq;
+
+use crate::support::{Run, archwise, fixture};
+
+/// A file that is cut once its length has been asked for.
+struct Shrinking(fs::File, u64);
+
+impl Source for Shrinking {
+    fn byte_len(&self) -> io::Result<u64> {
+        let length = self.0.byte_len()?;
+        self.0.set_len(self.1).map(|()| length)
+    }
+
+    fn read_into(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.0.read_into(offset, buffer)
+    }
+}
+
+#[test]
+fn a_file_that_shrinks_while_it_is_read() {
+    for length in [0, 100, 5000, 50_000] {
+        let mut file = tempfile::tempfile().unwrap();
+        io::Write::write_all(&mut file, &fixture("offload/libplain.so")).unwrap();
+        let images = read::images(&file).unwrap();
+        let source = Shrinking(file, length);
+        assert_eq!(
+            read::scan(&source, &Options::default()).find_map(Result::err).unwrap().kind(),
+            ErrorKind::Truncated
+        );
+        assert_eq!(images[8].bytes(&source.0).unwrap_err().kind(), ErrorKind::Truncated);
+    }
+}
+
+#[test]
+fn a_fifo_is_refused_and_a_walk_ends_despite_it_and_circular_links() {
+    let folder = tempfile::tempdir().unwrap();
+    Run::of(Command::new("mkfifo").arg(folder.path().join("fifo"))).success();
+    fs::write(folder.path().join("a.o"), fixture("cpu/avr.o")).unwrap();
+    for (target, link) in [(".", "here"), ("..", "up"), ("self", "self"), ("gone", "dangling"), ("a.o", "b.o")] {
+        symlink(target, folder.path().join(link)).unwrap();
+    }
+    let named = Run::of(archwise(["fifo"]).current_dir(&folder));
+    assert_eq!((named.status, &*named.stderr), (2, "archwise: fifo: not a regular file\n"));
+    let walked = Run::of(archwise(["."]).current_dir(&folder));
+    assert_eq!((walked.status, walked.stdout.lines().count(), &*walked.stderr), (0, 1, ""));
+}
+
+#[test]
+fn an_unreadable_file_stops_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let set_mode =
+        |name: &str, mode| fs::set_permissions(folder.path().join(name), fs::Permissions::from_mode(mode)).unwrap();
+    ["a.o", "b.o"].iter().for_each(|name| fs::write(folder.path().join(name), fixture("cpu/avr.o")).unwrap());
+    set_mode("a.o", 0o000);
+    let mut command = archwise(["."]);
+    // Root reads anything, so a copy of the command runs as another user.
+    if fs::read(folder.path().join("a.o")).is_ok() {
+        Run::of(Command::new("cp").arg(command.get_program()).arg(folder.path().join("archwise"))).success();
+        [".", "archwise", "b.o"].iter().for_each(|name| set_mode(name, 0o755));
+        command = Command::new(folder.path().join("archwise"));
+        command.arg(".").uid(65534);
+    }
+    let run = Run::of(command.current_dir(&folder));
+    assert!(
+        run.status == 2 && run.stderr.contains("a.o: Permission denied") && run.stdout.contains("b.o: avr"),
+        "{run:?}"
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf8_survives_in_its_uri() {
+    let (folder, name) = (tempfile::tempdir().unwrap(), OsStr::from_bytes(b"\xff #\n.o"));
+    fs::write(folder.path().join(name), fixture("cpu/avr.o")).unwrap();
+    assert_eq!(Run::of(archwise([name]).current_dir(&folder)).success().lines().count(), 1);
+    let line = &Run::of(archwise(["--json"]).arg(name).current_dir(&folder)).json()[0];
+    let uri = line["uri"].as_str().unwrap();
+    assert!(uri.ends_with("/%FF%20%23%0A.o"), "{uri}");
+    assert_eq!(Run::of(&mut archwise(["--json", uri])).json()[0]["core"], "avr");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error_and_leaves_no_half_file() {
+    let listing = Run::of(archwise(["list"]).stdout(fs::File::options().write(true).open("/dev/full").unwrap()));
+    assert!(listing.status == 2 && listing.stderr.contains("No space left"), "{listing:?}");
+
+    // A limit on the size of files fails a write part-way, as a full disk does.
+    let folder = tempfile::tempdir().unwrap();
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"trap "" XFSZ; ulimit -f 1; exec "$0" extract -d gfx1030 -o "$1" "$2""#]);
+    limited
+        .arg(archwise([""]).get_program())
+        .arg(folder.path())
+        .arg(crate::support::fixture_path("offload/libplain.so"));
+    let run = Run::of(&mut limited);
+    assert!(run.status == 2 && run.stderr.contains("cannot write"), "{run:?}");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn a_closed_pipe_ends_a_listing_quietly_and_is_no_yes() {
+    for (line, status) in
+        [("kernels amdgpu", 0), ("--json offload", 0), ("completions zsh", 0), ("check -d gfx942 amdgpu/hsa_v6.co", 2)]
+    {
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        let run = Run::of(archwise(line.split(' ')).stdout(writer));
+        assert_eq!((run.status, &*run.stderr), (status, ""), "{line}");
+    }
+}
