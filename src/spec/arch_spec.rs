@@ -141,8 +141,9 @@ impl ArchSpec {
     /// assert!(signed("arm64-apple-macosx"));
     /// ```
     pub fn is_char_signed(&self) -> bool {
+        let is_microsofts = matches!(self.os, Some(Os::Windows | Os::Uefi));
         match self.machine() {
-            Machine::Arm | Machine::Aarch64 if self.is_darwin() || self.os == Some(Os::Windows) => true,
+            Machine::Arm | Machine::Aarch64 if self.is_darwin() || is_microsofts => true,
             Machine::PowerPc if self.is_darwin() => true,
             machine => machine.row().signed_char,
         }
@@ -158,8 +159,8 @@ impl ArchSpec {
         self.vendor.is_some() && self.os().is_some_and(|os| !os.is_apple() || self.os_version.is_some())
     }
 
-    /// On an Apple system, or from Apple with no system stated, as a bare Mach-O header is.
+    /// On an Apple system, or with no system stated and a vendor or core that only Apple has.
     pub(crate) fn is_darwin(&self) -> bool {
-        self.os().map_or(self.vendor == Some(Vendor::Apple), Os::is_apple)
+        self.os().map_or(self.vendor == Some(Vendor::Apple) || self.arch == Core::Arm64_32, Os::is_apple)
     }
 }

@@ -174,7 +174,7 @@ fn gpu_features(left: Option<bool>, right: Option<bool>) -> Match {
 }
 
 fn vendors(left: &ArchSpec, right: &ArchSpec) -> Match {
-    let is_apple = |spec: &ArchSpec| spec.vendor == Some(Vendor::Apple) || spec.is_darwin();
+    let is_apple = |spec: &ArchSpec| spec.vendor == Some(Vendor::Apple) || is_apple_device(spec);
     grade(agree(left.vendor(), right.vendor()), !is_apple(left) && !is_apple(right))
 }
 

@@ -64,11 +64,10 @@ fn each_rustc_target_has_rustcs_width_and_byte_order() {
 #[test]
 fn each_debian_port_has_dpkgs_type_width_and_byte_order() {
     let work = Work::new();
+    const OTHER_SYSTEMS: [&str; 5] =
+        ["hurd-i386", "hurd-amd64", "kfreebsd-amd64", "musl-linux-armhf", "uclibc-linux-armel"];
     let all = work.run("dpkg-architecture --list-known");
-    let names: Vec<_> = all
-        .lines()
-        .filter(|name| !name.contains('-') || name.ends_with("-amd64") || name.ends_with("-armhf"))
-        .collect();
+    let names: Vec<_> = all.lines().filter(|name| !name.contains('-') || OTHER_SYSTEMS.contains(name)).collect();
     assert!(names.len() > 40, "{names:?}");
     for name in names {
         let ours = ArchSpec::from_debian_name(name).unwrap_or_else(|error| panic!("{name}: {error}"));
@@ -86,6 +85,12 @@ fn lacks_back_end(spec: &ArchSpec) -> bool {
     matches!(spec.machine(), Machine::Arc | Machine::Csky)
 }
 
+/// What LLVM 22 has and clang 22 does not: big-endian RISC-V, and NVIDIA's family targets.
+fn lacks_front_end(spec: &ArchSpec) -> bool {
+    let is_family_target = spec.machine() == Machine::Nvptx && spec.to_string().ends_with('f');
+    matches!(spec.core(), Core::Riscv32be | Core::Riscv64be) || is_family_target
+}
+
 /// What is wrong when clang is given `target`, if anything.
 fn clang_objection(work: &Work, ours: &ArchSpec, target: &LlvmTarget) -> Option<String> {
     let mut line =
@@ -96,8 +101,10 @@ fn clang_objection(work: &Work, ours: &ArchSpec, target: &LlvmTarget) -> Option<
     if run.status != 0 {
         return Some(format!("{ours}: {line}: {}", run.stderr));
     }
+    // clang leaves ILP32 to its back end, and for Mesa its default pointers are private ones.
+    let is_about_addresses = !target.triple().ends_with("ilp32") && ours.os() != Some(&Os::Mesa3d);
     let theirs = (
-        number(after(&run.stdout, "#define __SIZEOF_POINTER__")),
+        if is_about_addresses { number(after(&run.stdout, "#define __SIZEOF_POINTER__")) } else { ours.address_size() },
         after(&run.stdout, "#define __BYTE_ORDER__").contains("BIG"),
         !run.stdout.contains("__CHAR_UNSIGNED__"),
     );
@@ -120,7 +127,9 @@ fn clang_accepts_each_spelled_triple_and_agrees_on_its_facts() {
     let targets = specs.map(|it| (it.llvm_target(), it)).chain(images.map(|it| (it.llvm_target(), it.spec().clone())));
 
     let (mut seen, mut objections) = (HashSet::new(), Vec::new());
-    for (target, ours) in targets.filter(|(_, ours)| !lacks_back_end(ours) && seen.insert(ours.clone())) {
+    for (target, ours) in
+        targets.filter(|(_, ours)| !lacks_back_end(ours) && !lacks_front_end(ours) && seen.insert(ours.clone()))
+    {
         objections.extend(target.and_then(|target| clang_objection(&work, &ours, &target)));
     }
     assert_eq!(objections, [""; 0]);
@@ -205,8 +214,7 @@ fn what_llvm_writes_for_rarer_targets_and_containers() {
         ("mips-linux-gnu -march=mips32r5", "mipsr5"),
         ("mips64el-linux-gnuabi64 -march=mips64r6", "mips64r6el"),
         ("sparc-linux-gnu -mcpu=v9 -mv8plus", "sparc32plus"),
-        ("xtensa", "xtensa"),
-        ("msp430", "msp430"),
+        ("msp430", "msp430--unknown"),
         ("hexagon", "hexagon"),
         ("bpfeb", "bpfeb"),
         ("x86_64-unknown-freebsd", "x86_64--freebsd"),

@@ -13,16 +13,18 @@ use crate::{Work, after, cargo};
 #[test]
 fn gdb_accepts_each_name_for_a_target_that_it_supports() {
     let work = Work::new();
-    work.write("list", "set max-completions unlimited\ncomplete set architecture \n");
+    work.write("list", "set max-completions unlimited\n");
     let listing =
         Run::of(work.command("gdb-multiarch -nx -batch -x list").args(["-ex", "complete set architecture "])).success();
     let theirs =
         listing.lines().filter_map(|line| line.strip_prefix("set architecture ")).filter(|name| *name != "auto");
-    let supported: HashSet<_> = theirs.map(|name| ArchSpec::from_gdb_name(name).unwrap().machine()).collect();
-    assert!(supported.len() > 10, "{listing}");
+    let (read, unread): (Vec<_>, Vec<_>) = theirs.partition(|name| ArchSpec::from_gdb_name(name).is_ok());
+    assert_eq!(unread, ["ia64-elf32"], "no core has Itanium's 4-byte addresses");
+    let target = |spec: &ArchSpec| (spec.machine(), spec.address_size());
+    let supported: HashSet<_> = read.iter().map(|name| target(&ArchSpec::from_gdb_name(name).unwrap())).collect();
 
     let narrow = ["x86_64---x32", "aarch64---ilp32", "mips64---abin32"].map(spec);
-    let specs = Core::all().map(ArchSpec::from).chain(narrow).filter(|it| supported.contains(&it.machine()));
+    let specs = Core::all().map(ArchSpec::from).chain(narrow).filter(|it| supported.contains(&target(it)));
     for name in specs.map(|it| it.gdb_name().unwrap_or_else(|| panic!("{it} has no name"))).collect::<HashSet<_>>() {
         let run = Run::of(work.command("gdb-multiarch -nx -batch -ex").arg(format!("set architecture {name}")));
         assert!(run.stdout.contains(&format!("is set to \"{name}\"")), "{name}: {run:?}");
@@ -88,10 +90,8 @@ fn the_profiler_counts_samples_by_llvms_addresses() {
     let (work, base) = (Work::new(), 0x7f00_0000_0000);
     work.run("clang --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -x cl -cl-std=CL2.0 -nogpulib -O2 k.cl -o k.co");
     work.write("padded", [&[0; 4096][..], &work.read("k.co")].concat());
-    let symbols = work.run("llvm-nm --format=posix k.co");
-    let address = |name| base + u64::from_str_radix(after(&symbols, name).split(' ').next().unwrap(), 16).unwrap();
-    let numbers =
-        [base, address("bump T "), address("saxpy T ") + 8, address("bump T ") + 4, 0].map(|it| format!("{it:#x}"));
+    let address = |name| base + work.symbol("k.co", name)[0];
+    let numbers = [base, address("bump"), address("saxpy") + 8, address("bump") + 4, 0].map(|it| format!("{it:#x}"));
     let uri = format!("file://{}#offset=0x1000", work.path("padded").display());
     let output = Run::of(cargo("run --quiet --example profiler --").arg(uri).args(numbers)).success();
     assert_eq!(output.lines().map(str::trim).collect::<Vec<_>>(), ["2  bump", "1  (no kernel)", "1  saxpy"]);

@@ -101,7 +101,7 @@ fn each_input_is_where_the_code_reads_it() {
             for (wanted, ..) in INPUTS {
                 let kernel = code.kernel(&wanted.to_string()).unwrap();
                 let (text, mut read) = live_in(&work, kernel);
-                // gfx125x adds the position in its cluster from ttmp6, and gfx7 and gfx8 always set up flat scratch.
+                // gfx125x adds the position in its cluster from ttmp6, and older processors may set up flat scratch.
                 read.retain(|name| name != "ttmp6" && !ours(kernel, &set_up).contains(name));
                 assert_eq!(read, ours(kernel, &[wanted]), "{cpu} {input}: {text}");
                 let shift = kernel.initial_register(wanted).unwrap().bits().map_or(0, |bits| bits.start);

@@ -6,7 +6,7 @@ use archwise::amdgpu::{Descriptor, Kernel};
 use pretty_assertions::assert_eq;
 
 use crate::support::number;
-use crate::{KERNEL_TARGETS, Work, after};
+use crate::{KERNEL_TARGETS, Work};
 
 type Record = BTreeMap<String, String>;
 
@@ -146,12 +146,8 @@ fn descriptors_equal_objdumps() {
 #[test]
 fn entries_and_globals_equal_nms() {
     for_each_object(|work, file| {
-        let (code, symbols) =
-            (work.code_object(file), work.run(&format!("llvm-nm --format=posix {file}")).replace('\n', "\n^"));
-        let address_and_size = |name: &str| {
-            let line = after(&format!("^{symbols}"), &format!("^{name} ")).to_owned();
-            [1, 2].map(|index| u64::from_str_radix(line.split(' ').nth(index).unwrap(), 16).unwrap())
-        };
+        let code = work.code_object(file);
+        let address_and_size = |name: &str| work.symbol(file, name);
         for kernel in code.kernels() {
             assert_eq!([kernel.entry(), kernel.code_size()], address_and_size(kernel.name()), "{file}");
             assert_eq!(kernel.descriptor_address(), address_and_size(&format!("{}.kd", kernel.name()))[0], "{file}");

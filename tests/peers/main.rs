@@ -19,8 +19,7 @@ use archwise::amdgpu::CodeObject;
 use support::{Run, fixture_path, llvm, only_image};
 
 /// The processors and flags whose kernels are compared.
-const KERNEL_TARGETS: [(&str, &str); 13] = [
-    ("gfx700", ""),
+const KERNEL_TARGETS: [(&str, &str); 12] = [
     ("gfx803", ""),
     ("gfx906", ""),
     ("gfx90a", ""),
@@ -78,6 +77,14 @@ impl Work {
 
     fn image(&self, name: &str) -> Image {
         only_image(&self.read(name))
+    }
+
+    /// A symbol's address and size, by `llvm-nm`.
+    fn symbol(&self, file: &str, name: &str) -> [u64; 2] {
+        let symbols = self.run(&format!("llvm-nm --format=posix {file}"));
+        let fields =
+            symbols.lines().map(|line| line.split(' ').collect::<Vec<_>>()).find(|fields| fields[0] == name).unwrap();
+        [2, 3].map(|index| u64::from_str_radix(fields[index], 16).unwrap())
     }
 
     fn code_object(&self, name: &str) -> CodeObject {

@@ -66,10 +66,17 @@ impl ArchSpec {
             arch = Core::Thumbv7;
         }
         let environment = self.environment().and_then(llvm_environment);
+        let os = match self.os() {
+            // clang knows UEFI only on x86-64. Elsewhere it is Windows's format and calling convention.
+            Some(Os::Uefi) if self.machine() != Machine::X86_64 => Os::Windows,
+            Some(os) => os.clone(),
+            None if self.is_darwin() => Os::Darwin,
+            None => Os::Unknown,
+        };
         let spelled = Self {
             arch,
             vendor: self.vendor.clone().or(Some(Vendor::Unknown)),
-            os: self.os.clone().or(Some(if self.is_darwin() { Os::Darwin } else { Os::Unknown })),
+            os: Some(os),
             environment_version: self.environment_version.filter(|_| environment == self.environment),
             environment,
             gpu: Default::default(),

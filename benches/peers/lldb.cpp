@@ -1,0 +1,36 @@
+// Times LLDB through its public API: lldb (triple | module) TEXT COUNT. Prints the nanoseconds that COUNT calls took.
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include <lldb/API/SBDebugger.h>
+#include <lldb/API/SBModuleSpec.h>
+
+template <typename Call> long long nanoseconds(long count, Call call) {
+  call();
+  auto start = std::chrono::steady_clock::now();
+  for (long i = 0; i < count; ++i)
+    call();
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+}
+
+int main(int argc, char **argv) {
+  if (argc != 4)
+    return 2;
+  const char *text = argv[2];
+  long count = std::atol(argv[3]);
+  lldb::SBDebugger::Initialize();
+  lldb::SBModuleSpec spec;
+  long long total;
+  if (std::strcmp(argv[1], "triple") == 0) {
+    // Every API call pays for instrumentation, which is no part of parsing.
+    total = nanoseconds(count, [&] { spec.SetTriple(text); }) - nanoseconds(count, [&] { spec.GetObjectOffset(); });
+  } else {
+    total = nanoseconds(count, [&] { lldb::SBModuleSpecList::GetModuleSpecifications(text); });
+    spec = lldb::SBModuleSpecList::GetModuleSpecifications(text).GetSpecAtIndex(0);
+  }
+  std::printf("%lld\n", total > 0 ? total : 1);
+  return spec.IsValid() ? 0 : 1;
+}

@@ -1,0 +1,16 @@
+//! `cargo bench`: times archwise beside its peers with criterion, then prints the ratios.
+//! `docs/benchmarks.md` has the method and the packages. A word after `--` picks the rows that contain it.
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+mod comparisons;
+mod scaling;
+mod timer;
+
+fn main() {
+    let mut timer = timer::Timer::new();
+    comparisons::run(&mut timer);
+    scaling::run(&mut timer);
+    timer.print();
+}

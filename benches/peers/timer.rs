@@ -1,0 +1,75 @@
+//! Runs criterion, and turns its medians into a table.
+
+use std::process::{Command, Stdio};
+use std::{fs, path::PathBuf, time::Duration};
+
+use criterion::{Bencher, Criterion, SamplingMode};
+use serde_json::Value;
+
+use crate::support::Run;
+
+pub struct Measure {
+    name: String,
+    nanoseconds: f64,
+    peak_kilobytes: Option<u64>,
+}
+
+impl Measure {
+    fn cell(&self) -> String {
+        let memory = self.peak_kilobytes.map(|peak| format!(", {:.1} MB", peak as f64 * 1.024e-3)).unwrap_or_default();
+        format!("{}: {:.1?}{memory}", self.name, Duration::from_nanos(self.nanoseconds.round() as u64))
+    }
+}
+
+pub struct Timer {
+    criterion: Criterion,
+    /// For inputs, and for criterion's results.
+    pub folder: PathBuf,
+    filter: String,
+    rows: Vec<String>,
+}
+
+impl Timer {
+    pub fn new() -> Self {
+        let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("bench");
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(&folder).unwrap();
+        let criterion = Criterion::default().output_directory(&folder).sample_size(20);
+        let criterion = criterion.warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(2));
+        let filter = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
+        Self { criterion, folder, filter, rows: Vec::new() }
+    }
+
+    pub fn wants(&self, work: &str) -> bool {
+        work.contains(&self.filter)
+    }
+
+    pub fn function(&mut self, work: &str, name: &str, routine: impl FnMut(&mut Bencher)) -> Measure {
+        let id = format!("{work}-{name}").to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        self.criterion.benchmark_group("time").sampling_mode(SamplingMode::Flat).bench_function(&id, routine);
+        let estimates = fs::read(self.folder.join("time").join(&id).join("new/estimates.json")).unwrap();
+        let median = &serde_json::from_slice::<Value>(&estimates).unwrap()["median"]["point_estimate"];
+        Measure { name: name.into(), nanoseconds: median.as_f64().unwrap(), peak_kilobytes: None }
+    }
+
+    /// A whole run of a program, with its output thrown away, and its peak resident memory by GNU time.
+    pub fn program(&mut self, work: &str, name: &str, command: &mut Command) -> Measure {
+        let mut timed = Command::new("time");
+        timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()).stdout(Stdio::null());
+        let peak_kilobytes = Some(Run::of(&mut timed).stderr.trim().parse().unwrap());
+        command.stdout(Stdio::null());
+        let measure =
+            self.function(work, name, |bencher| bencher.iter(|| assert!(command.status().unwrap().success())));
+        Measure { peak_kilobytes, ..measure }
+    }
+
+    /// A row whose ratio is the second time over the first.
+    pub fn row(&mut self, work: &str, first: &Measure, second: &Measure) {
+        let ratio = second.nanoseconds / first.nanoseconds;
+        self.rows.push(format!("| {work} | {} | {} | {ratio:.1} |", first.cell(), second.cell()));
+    }
+
+    pub fn print(&self) {
+        println!("| Work | First | Second | Ratio |\n|---|---|---|---|\n{}", self.rows.join("\n"));
+    }
+}
