@@ -29,8 +29,9 @@ int main(int argc, char **argv) {
     total = nanoseconds(count, [&] { spec.SetTriple(text); }) - nanoseconds(count, [&] { spec.GetObjectOffset(); });
   } else {
     total = nanoseconds(count, [&] { lldb::SBModuleSpecList::GetModuleSpecifications(text); });
-    spec = lldb::SBModuleSpecList::GetModuleSpecifications(text).GetSpecAtIndex(0);
+    if (lldb::SBModuleSpecList::GetModuleSpecifications(text).GetSize() == 0)
+      return 1;
   }
   std::printf("%lld\n", total > 0 ? total : 1);
-  return spec.IsValid() ? 0 : 1;
+  return 0;
 }
