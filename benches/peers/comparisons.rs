@@ -87,6 +87,10 @@ pub fn run(timer: &mut Timer) {
         fs::write(&object, images[1..].iter().max_by_key(|image| image.size()).unwrap().bytes(&library).unwrap())
             .unwrap();
         let theirs = timer.program(work, "llvm-readelf", llvm("llvm-readelf").arg("-n").arg(&object));
+        let file = fs::File::open(&object).unwrap();
+        let read_all = || archwise::amdgpu::CodeObject::read(&file, &read::images(&file).unwrap()[0]).unwrap();
+        let ours = timer.function(work, "CodeObject::read", |it| it.iter(read_all));
+        timer.row(work, &ours, &theirs);
         for (name, args) in [("archwise", &["kernels"][..]), ("archwise --json", &["kernels", "--json"])] {
             let ours = timer.program(work, name, archwise(args).arg(&object));
             timer.row(work, &ours, &theirs);

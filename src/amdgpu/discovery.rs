@@ -1,6 +1,6 @@
 //! Finds the kernels among a code object's symbols, and gives each its descriptor and metadata.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::vec::Vec;
 
 use goblin::elf::sym::{STT_FUNC, STT_OBJECT};
@@ -29,18 +29,9 @@ pub(super) fn kernels(
     mut records: Vec<KernelRecord>,
     spec: &ArchSpec,
 ) -> Result<Vec<Kernel>> {
-    let functions: HashMap<_, _> =
-        symbols.iter().filter(|it| it.kind == STT_FUNC).map(|it| ((it.name, it.address), it)).collect();
+    let functions: BTreeMap<_, _> =
+        symbols.iter().filter(|it| it.kind == STT_FUNC).map(|it| ((it.address, it.name), it)).collect();
     let relocations = table.relocations(symbols.iter().filter(|symbol| is_descriptor(symbol)))?;
-    let described: HashSet<_> =
-        symbols.iter().filter(|symbol| is_descriptor(symbol)).map(|symbol| symbol.name).collect();
-    if let Some(record) = records.iter().find(|record| !described.contains(record.symbol.as_bytes())) {
-        return Err(fault!(
-            Malformed,
-            "the metadata names the descriptor {:?}, which no symbol defines",
-            record.symbol
-        ));
-    }
     // Local kernels of linked inputs can share a name; their notes and symbols are both in link order.
     let mut by_symbol: HashMap<Vec<u8>, Vec<KernelRecord>> = HashMap::with_capacity(records.len());
     while let Some(mut record) = records.pop() {
@@ -57,7 +48,7 @@ pub(super) fn kernels(
                     relocations.entry(symbol, descriptor.entry_offset()).ok_or_else(|| entry_out_of_range(symbol))?;
                 let record =
                     by_symbol.get_mut(symbol.name).and_then(Vec::pop).unwrap_or_else(|| record_from(&descriptor, name));
-                let code_size = functions.get(&(name, entry)).map_or(0, |function| function.size);
+                let code_size = functions.get(&(entry, name)).map_or(0, |function| function.size);
                 Kernel {
                     record,
                     descriptor,
@@ -71,6 +62,9 @@ pub(super) fn kernels(
         };
         unsized_kernels.extend((kernel.code_size == 0).then_some(kernels.len()));
         kernels.push(kernel);
+    }
+    if let Some(symbol) = by_symbol.iter().filter(|(_, unused)| !unused.is_empty()).map(|(symbol, _)| symbol).min() {
+        return Err(fault!(Malformed, "the metadata names the descriptor {:?}, which no symbol defines", text(symbol)));
     }
     if !unsized_kernels.is_empty() {
         // Assembly often states no size, and such a kernel runs up to whatever comes next.

@@ -1,39 +1,78 @@
 //! The JSON keys that several commands share. `docs/command.md` lists them all.
+//!
+//! Lines that come by the thousand are structs, which are several times faster to write than a `json!` value.
 
-use archwise::{ArchSpec, Environment, LlvmTarget, Os, Vendor};
-use serde_json::{Value, json};
+use std::{borrow::Cow, fmt::Display};
 
-pub fn text(value: Option<impl ToString>) -> Value {
-    value.map(|value| value.to_string()).into()
-}
+use archwise::{ArchSpec, ByteOrder, Environment, GpuTarget, LlvmTarget, ObjectFormat, Os, Vendor, Version};
+use serde::{Serialize, Serializer};
 
-/// The keys of both objects, in order.
-pub fn join(mut first: Value, second: Value) -> Value {
-    if let (Value::Object(first), Value::Object(second)) = (&mut first, second) {
-        first.extend(second);
+/// A value as the string that it prints.
+pub struct Text<T>(pub T);
+
+impl<T: Display> Serialize for Text<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
     }
-    first
 }
 
-pub fn spec(spec: &ArchSpec) -> Value {
-    json!({
-        "triple": spec.to_string(),
-        "core": spec.core().name(),
-        "vendor": spec.vendor().map(Vendor::name),
-        "os": spec.os().map(Os::name),
-        "os_version": text(spec.os_version()),
-        "environment": spec.environment().map(Environment::name),
-        "environment_version": text(spec.environment_version()),
-        "object_format": text(spec.object_format()),
-        "gpu": text(spec.gpu()),
-        "address_size": spec.address_size(),
-        "byte_order": spec.byte_order().to_string(),
-        "min_opcode_size": spec.min_opcode_size(),
-        "max_opcode_size": spec.max_opcode_size(),
-        "clang_cpu": spec.clang_cpu(),
-    })
+/// Keys and values as an object, in their order.
+pub struct Object<K, V>(pub Vec<(K, V)>);
+
+impl<K: Serialize, V: Serialize> Serialize for Object<K, V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
 }
 
-pub fn llvm(target: Option<LlvmTarget>) -> Value {
-    target.map(|it| json!({"triple": it.triple(), "cpu": it.cpu(), "features": it.features()})).into()
+/// The keys of a spec, then those of `more`.
+#[derive(Serialize)]
+pub struct Spec<'a, More> {
+    triple: Text<&'a ArchSpec>,
+    core: &'a str,
+    vendor: Option<&'a str>,
+    os: Option<&'a str>,
+    os_version: Option<Text<Version>>,
+    environment: Option<&'a str>,
+    environment_version: Option<Text<Version>>,
+    object_format: Option<&'a str>,
+    gpu: Option<Text<&'a GpuTarget>>,
+    address_size: u32,
+    byte_order: Text<ByteOrder>,
+    min_opcode_size: u32,
+    max_opcode_size: u32,
+    clang_cpu: Option<Cow<'a, str>>,
+    #[serde(flatten)]
+    more: More,
+}
+
+pub fn spec<More>(spec: &ArchSpec, more: More) -> Spec<'_, More> {
+    Spec {
+        triple: Text(spec),
+        core: spec.core().name(),
+        vendor: spec.vendor().map(Vendor::name),
+        os: spec.os().map(Os::name),
+        os_version: spec.os_version().map(Text),
+        environment: spec.environment().map(Environment::name),
+        environment_version: spec.environment_version().map(Text),
+        object_format: spec.object_format().map(ObjectFormat::name),
+        gpu: spec.gpu().map(Text),
+        address_size: spec.address_size(),
+        byte_order: Text(spec.byte_order()),
+        min_opcode_size: spec.min_opcode_size(),
+        max_opcode_size: spec.max_opcode_size(),
+        clang_cpu: spec.clang_cpu(),
+        more,
+    }
+}
+
+#[derive(Serialize)]
+pub struct Llvm<'a> {
+    triple: &'a str,
+    cpu: Option<&'a str>,
+    features: &'a [String],
+}
+
+pub fn llvm(target: &LlvmTarget) -> Llvm<'_> {
+    Llvm { triple: target.triple(), cpu: target.cpu(), features: target.features() }
 }

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use indicatif::ProgressBar;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 const FLUSH_AT: usize = 32 << 10;
 /// A short walk should not flicker.
@@ -74,7 +75,7 @@ impl Output {
         if self.is_terminal || self.pending.len() >= FLUSH_AT { self.flush() } else { Ok(()) }
     }
 
-    pub fn json(&mut self, value: &Value) -> io::Result<()> {
+    pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
         let line = serde_json::to_string(value)?;
         // JSON lets some controls through that a terminal would obey.
         self.line(replace_controls(&line, |control| format!("\\u{:04x}", u32::from(control))))
@@ -109,8 +110,10 @@ impl Output {
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        let pending = std::mem::take(&mut self.pending);
-        self.above_progress(|| io::stdout().write_all(pending.as_bytes()).and_then(|()| io::stdout().flush()))
+        let result =
+            self.above_progress(|| io::stdout().write_all(self.pending.as_bytes()).and_then(|()| io::stdout().flush()));
+        self.pending.clear();
+        result
     }
 
     /// A message on standard error, where a failure to write has nowhere left to be reported.

@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::{vec, vec::Vec};
 
 use super::error::{Result, fault};
-use super::{Options, Source};
+use super::{Error, Options, Source};
 
 const BLOCK: u64 = 4096;
 
@@ -13,6 +13,15 @@ const BLOCK: u64 = 4096;
 const READS_PER_BYTE: u64 = 16;
 const SPARE_READS: u64 = 1 << 20;
 const COST_OF_A_READ: u64 = 32;
+
+/// The work that `size` bytes explain.
+pub(crate) fn budget_for(size: u64) -> u64 {
+    size.saturating_mul(READS_PER_BYTE).saturating_add(SPARE_READS)
+}
+
+pub(crate) fn over_budget() -> Error {
+    fault!(Limit, "entries overlap or repeat past the limit of {READS_PER_BYTE} reads of each byte").ending_scan()
+}
 
 #[derive(Default)]
 struct Block {
@@ -33,8 +42,7 @@ pub(crate) struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn new(source: &'a dyn Source, options: Options) -> Result<Self> {
         let size = source.byte_len()?;
-        let budget = Cell::new(size.saturating_mul(READS_PER_BYTE).saturating_add(SPARE_READS));
-        Ok(Self { source, size, options, budget, blocks: RefCell::default() })
+        Ok(Self { source, size, options, budget: Cell::new(budget_for(size)), blocks: RefCell::default() })
     }
 
     pub fn whole(&self) -> Region<'_> {
@@ -100,9 +108,7 @@ impl Region<'_> {
     pub fn charge(&self, bytes: u64) -> Result<()> {
         let left = self.input.budget.get().checked_sub(bytes.saturating_add(COST_OF_A_READ));
         self.input.budget.set(left.unwrap_or(0));
-        let overlapping =
-            || fault!(Limit, "entries overlap or repeat past the limit of {READS_PER_BYTE} reads of each byte");
-        left.map(drop).ok_or_else(|| overlapping().ending_scan())
+        left.map(drop).ok_or_else(over_budget)
     }
 
     pub fn fill(&self, offset: u64, buffer: &mut [u8], what: &str) -> Result<()> {

@@ -82,6 +82,9 @@ impl Scanner {
 
     pub fn add(&mut self, image: Image, region: Region<'_>) -> Result<()> {
         self.count_entry(region)?;
+        // A caller may go on to read each image and print its member's name.
+        let size = if image.compressed.is_some() { 0 } else { image.size };
+        region.charge(size.saturating_add(self.member.as_ref().map_or(0, |name| name.len() as u64)))?;
         self.found.push(Ok(Image { member: self.member.clone(), ..image }));
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::error::error;
 use super::triple::environment::{AbiName, Parts};
 use crate::tables::ElfEntry;
-use crate::tables::generated::elf::ELF;
+use crate::tables::generated::elf::{ELF, elf_entries};
 use crate::{ArchSpec, ByteOrder, Core, Error, Field, GpuModel, GpuTarget, Machine, Os, Sm, SmSuffix, Vendor};
 
 pub(crate) const EM_CUDA: u16 = 190;
@@ -22,11 +22,11 @@ pub enum ElfClass {
 }
 
 fn entries(machine: u16) -> Result<&'static [ElfEntry], Error> {
-    let from = &ELF[ELF.partition_point(|entry| entry.machine < machine)..];
-    match &from[..from.partition_point(|entry| entry.machine == machine)] {
-        [] => Err(error!(UnlistedCpu, Field::Core, "unknown ELF machine {machine} ({machine:#x})")),
-        entries => Ok(entries),
-    }
+    elf_entries(machine).ok_or_else(|| error!(UnlistedCpu, Field::Core, "unknown ELF machine {machine} ({machine:#x})"))
+}
+
+fn with_subtype(entries: &[ElfEntry], subtype: u32) -> Option<&ElfEntry> {
+    entries.binary_search_by_key(&subtype, |entry| entry.subtype).ok().map(|index| &entries[index])
 }
 
 /// Subtype 0 is the default, and sorts first.
@@ -36,13 +36,16 @@ fn default_core(entries: &[ElfEntry]) -> Core {
 
 /// The model that the low byte of an AMD file's flags names; 0 names none.
 pub(crate) fn amd_model(mach: u32) -> Option<GpuModel> {
-    let listed = crate::AmdGpu::all().find(|gpu| u32::from(gpu.row().mach) == mach);
-    listed.map(GpuModel::Amd).or((mach != 0).then_some(GpuModel::UnlistedMach(mach)))
+    let entry = elf_entries(EM_AMDGPU).and_then(|entries| with_subtype(entries, mach));
+    entry
+        .and_then(|entry| entry.core.amd_gpu())
+        .map(GpuModel::Amd)
+        .or((mach != 0).then_some(GpuModel::UnlistedMach(mach)))
 }
 
 /// The core of `machine` with this revision, else with none.
 pub(crate) fn core_for(machine: u16, is_64_bit: bool, order: ByteOrder, revision: u8) -> Option<Core> {
-    let entries = entries(machine).ok()?;
+    let entries = elf_entries(machine)?;
     let with_revision = |revision| {
         entries.iter().find(|entry| {
             let row = entry.core.row();
@@ -72,7 +75,7 @@ impl ArchSpec {
     pub fn from_elf(machine: u16, subtype: Option<u32>, osabi: u8) -> Result<Self, Error> {
         let entries = entries(machine)?;
         let subtype = subtype.filter(|_| entries.len() > 1).unwrap_or(0);
-        let spec = match entries.iter().find(|entry| entry.subtype == subtype) {
+        let spec = match with_subtype(entries, subtype) {
             Some(entry) => entry.core.into(),
             None if machine == EM_AMDGPU => Self::amd(Core::AmdgcnUnknown, GpuModel::UnlistedMach(subtype).into()),
             None => {
@@ -188,7 +191,7 @@ impl ArchSpec {
         match self.gpu.model() {
             Some(GpuModel::UnlistedMach(mach)) => Some(*mach),
             _ if entry.core == Core::AmdgcnUnknown => None,
-            _ => (entries(entry.machine).ok()?.len() > 1).then_some(entry.subtype),
+            _ => (elf_entries(entry.machine)?.len() > 1).then_some(entry.subtype),
         }
     }
 }

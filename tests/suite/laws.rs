@@ -144,6 +144,8 @@ fn a_spec_that_is_parsed_survives_its_text() {
             };
             text += &format!("-{word}{}", pick(rng, ["", "", "", "", "7", "1.0"]));
         }
+        // A leading space sends the text past the parser's short cut.
+        assert_eq!(text.parse::<ArchSpec>(), format!(" {text}").parse(), "{text}");
         if let Ok(read) = text.parse::<ArchSpec>() {
             assert_eq!(read.to_string().parse().as_ref(), Ok(&read), "{text}");
             accepted += 1;

@@ -63,6 +63,17 @@ fn slices_that_share_their_bytes_end_the_scan() {
 }
 
 #[test]
+fn bundle_entries_that_share_their_bytes_are_refused() {
+    let (count, label, size) = (1000, b"hip-amdgcn-amd-amdhsa--gfx900", 100_000);
+    let entry = [32 + count * (24 + label.len() as u64), size, label.len() as u64];
+    let table = Writer::little(b"__CLANG_OFFLOAD_BUNDLE__").put(8, &[count]);
+    let plain = (0..count).fold(table, |table, _| table.put(8, &entry).bytes(label)).bytes(&vec![1; size as usize]).0;
+    for file in [compressed(&plain), plain] {
+        assert!(limit_met(&file, Options::default()).unwrap().contains("overlap or repeat"));
+    }
+}
+
+#[test]
 fn memory_grows_no_faster_than_the_entries() {
     let (object, bundle) = (fixture("cpu/avr.o"), hip_bundle(&["gfx900"], b"code"));
     let members = |count| archive(std::iter::repeat_n(("a.o/", &*object), count));

@@ -138,5 +138,7 @@ fn serde_stores_the_triple() {
     let specs: Vec<ArchSpec> = serde_json::from_str(stored).unwrap();
     assert_eq!(specs[0].core(), Core::Gfx90a);
     assert_eq!(serde_json::to_string(&specs).unwrap(), stored);
+    let long = ArchSpec::parse_with_limit(&format!("x86_64-{}", "v".repeat(2000)), 4096).unwrap();
+    assert_eq!(serde_json::from_str::<ArchSpec>(&serde_json::to_string(&long).unwrap()).unwrap(), long);
     assert!(serde_json::from_str::<ArchSpec>(r#""z80""#).unwrap_err().to_string().contains("unknown architecture"));
 }

@@ -37,6 +37,10 @@ pub fn bytes(bytes: &[u8]) -> usize {
 /// `text` is one input, or two with a tab between them. Gives the number of specs that it could stand for.
 pub fn text(text: &str) -> usize {
     let (left, right) = text.split_once('\t').unwrap_or((text, "amdgcn"));
+    if left.len() < 512 {
+        // A leading space sends the text past the parser's short cut.
+        assert_eq!(left.parse::<ArchSpec>().ok(), format!(" {left}").parse().ok());
+    }
     let readers = [
         str::parse,
         ArchSpec::from_gdb_name,

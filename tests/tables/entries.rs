@@ -1,7 +1,7 @@
 //! Tables that map a format's numbers, or a tool's names, to cores.
 
 use crate::cores::{Cores, gpu_core};
-use crate::tsv::{Data, Row, Unique, slice, table};
+use crate::tsv::{Data, Row, Unique, block, slice, table};
 
 const EM_AMDGPU: u32 = 224;
 const OTHER_ADDRESS_SIZE: u32 = 0x100;
@@ -37,8 +37,15 @@ pub fn elf(data: &Data, cores: &Cores) -> String {
         add(gpu, EM_AMDGPU, 0, vec![gpu.number("mach")], &gpu_core(gpu));
     }
     entries.sort();
+    let ranges = entries.chunk_by(|left, right| left.0 == right.0).map(|own| {
+        let start = entries.partition_point(|entry| entry.0 < own[0].0);
+        format!("{} => {start}..{}", own[0].0, start + own.len())
+    });
+    let open = "pub(crate) fn elf_entries(machine: u16) -> Option<&'static [ElfEntry]> { ELF.get(match machine {";
+    let lookup = block(open, ranges.chain(["_ => return None".into()]), "})}");
     "use crate::tables::{Core, ElfEntry};\n".to_owned()
         + &table("ELF", "ElfEntry", entries.into_iter().map(|entry| entry.2))
+        + &lookup
 }
 
 /// A table that is read in both directions. `key` spells a row's key, and `scope` names the rows

@@ -44,13 +44,12 @@ fn amd_gpu(row: &Row, cores: &Cores) -> String {
     let kind = row.one_of("kind", &["processor", "generic", "retired"]);
     let support = |column| variant(row.one_of(column, &["yes", "no", "always"]));
     format!(
-        "AmdGpuRow {{ name: {:?}, core: {}, arch: {}, mach: {:#04x}, aliases: &{:?}, subarchs: &{:?}, isa_version: {}, \
+        "AmdGpuRow {{ name: {:?}, core: {}, arch: {},  aliases: &{:?}, subarchs: &{:?}, isa_version: {}, \
          xnack: Support::{}, sramecc: Support::{}, wave_sizes: &{:?}, is_generic: {}, is_retired: {}, generic: {}, \
          generation: {}, family: {:?}, products: &{:?} }}",
         row.get("name"),
         gpu_core(row),
         cores.named(row, row.get("arch")).path,
-        row.number("mach"),
         row.list("aliases"),
         row.list("subarch"),
         option(row.optional("isa_version").map(|_| format!("{:?}", row.numbers("isa_version", '.')))),

@@ -130,7 +130,7 @@ pub fn public_enum(doc: &str, name: &str, variants: impl IntoIterator<Item = (St
     block(&open, variants.into_iter().map(|(name, doc)| format!("/** {doc}. */ {name}")), "}")
 }
 
-/// A lookup by name. Matching on bytes compiles to a decision tree, the fastest form measured.
+/// A lookup by name. Matching on bytes compiles to a decision tree.
 pub fn lookup(function: &str, result: &str, arms: impl IntoIterator<Item = (Vec<String>, String)>) -> String {
     let open = format!("pub(crate) fn {function}(name: &str) -> Option<{result}> {{ Some(match name.as_bytes() {{");
     let arms = arms.into_iter().map(|(names, value)| {

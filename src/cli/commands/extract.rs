@@ -8,7 +8,7 @@ use serde_json::json;
 use super::check::{NO_GPU_CODE, devices};
 use crate::args::{Extract, Reading};
 use crate::output::{Output, Status, Subject, escape};
-use crate::{files, json};
+use crate::{files, json::Text};
 
 pub fn run(args: &Extract, reading: &Reading, out: &mut Output) -> io::Result<()> {
     let name = args.path.to_string_lossy();
@@ -41,8 +41,9 @@ pub fn run(args: &Extract, reading: &Reading, out: &mut Output) -> io::Result<()
     };
     for (image, path) in answer.selected().iter().zip(paths) {
         let path = path.to_string_lossy();
+        let (gpu, kind) = (image.spec().gpu().map(Text), Text(image.kind()));
         match out.is_json {
-            true => out.json(&json!({"path": name, "output": path, "gpu": json::text(image.spec().gpu()), "kind": image.kind().to_string()}))?,
+            true => out.json(&json!({"path": name, "output": path, "gpu": gpu, "kind": kind}))?,
             false => out.line(escape(&path))?,
         }
     }

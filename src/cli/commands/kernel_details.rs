@@ -2,53 +2,92 @@
 
 use std::io;
 
-use archwise::amdgpu::{Argument, ArgumentKind, RegisterFile};
-use serde_json::{Map, Value, json};
+use archwise::amdgpu::{Argument, ArgumentKind, InitialRegister, Kernel, RegisterFile, WaveInput};
+use serde::Serialize;
 
-use super::kernels::Found;
+use crate::json::{Object, Text};
 use crate::output::{Output, STRONG, escape};
 
-pub fn kernel_json(Found { path, uri, gpu, kernel }: &Found) -> Value {
-    let argument = |argument: &Argument| {
-        json!({
-            "name": argument.name(),
-            "type_name": argument.type_name(),
-            "offset": argument.offset(),
-            "size": argument.size(),
-            "value_kind": argument.value_kind(),
-            "address_space": argument.address_space(),
-            "hidden": argument.kind() == ArgumentKind::Hidden,
-        })
-    };
-    let registers = kernel.initial_registers();
-    let sgprs = registers.iter().filter(|register| register.file() == RegisterFile::Sgpr);
-    let sgprs: Map<_, _> = sgprs.map(|register| (register.input().to_string(), register.numbers().collect())).collect();
-    let registers: Map<_, _> =
-        registers.iter().map(|register| (register.input().to_string(), register.to_string().into())).collect();
-    let mut line = json!({
-        "path": path,
-        "uri": uri,
-        "name": kernel.name(),
-        "gpu": gpu,
-        "entry": kernel.entry(),
-        "code_size": kernel.code_size(),
-        "descriptor_address": kernel.descriptor_address(),
-        "wavefront_size": kernel.wavefront_size(),
-        "vgpr_count": kernel.vgpr_count(),
-        "sgpr_count": kernel.sgpr_count(),
-        "agpr_count": kernel.agpr_count(),
-        "kernarg_size": kernel.kernarg_size(),
-        "group_segment_size": kernel.group_segment_size(),
-        "private_segment_size": kernel.private_segment_size(),
-    });
-    // Moved in, since `json!` would copy them.
-    line["args"] = kernel.arguments().iter().map(argument).collect();
-    line["initial_sgprs"] = sgprs.into();
-    line["initial_registers"] = registers.into();
-    line
+/// The code object in which a kernel was found.
+#[derive(Serialize)]
+pub struct Origin {
+    pub path: String,
+    pub uri: Option<String>,
+    pub gpu: Option<String>,
 }
 
-pub fn print_kernel(Found { gpu, kernel, .. }: &Found, out: &mut Output) -> io::Result<()> {
+impl Origin {
+    pub fn gpu_cell(&self) -> String {
+        self.gpu.as_deref().unwrap_or("unknown").into()
+    }
+}
+
+#[derive(Serialize)]
+struct ArgumentKeys<'a> {
+    name: Option<&'a str>,
+    type_name: Option<&'a str>,
+    offset: u32,
+    size: u32,
+    value_kind: &'a str,
+    address_space: Option<&'a str>,
+    hidden: bool,
+}
+
+#[derive(Serialize)]
+struct KernelKeys<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    origin: &'a Origin,
+    entry: u64,
+    code_size: u64,
+    descriptor_address: u64,
+    wavefront_size: u32,
+    vgpr_count: Option<u32>,
+    sgpr_count: Option<u32>,
+    agpr_count: Option<u32>,
+    kernarg_size: u64,
+    group_segment_size: u64,
+    private_segment_size: u64,
+    args: Vec<ArgumentKeys<'a>>,
+    initial_sgprs: Object<Text<WaveInput>, Vec<u32>>,
+    initial_registers: Object<Text<WaveInput>, Text<&'a InitialRegister>>,
+}
+
+fn argument_keys(argument: &Argument) -> ArgumentKeys<'_> {
+    ArgumentKeys {
+        name: argument.name(),
+        type_name: argument.type_name(),
+        offset: argument.offset(),
+        size: argument.size(),
+        value_kind: argument.value_kind(),
+        address_space: argument.address_space(),
+        hidden: argument.kind() == ArgumentKind::Hidden,
+    }
+}
+
+pub fn print_json(origin: &Origin, kernel: &Kernel, out: &mut Output) -> io::Result<()> {
+    let registers = kernel.initial_registers();
+    let sgprs = registers.iter().filter(|register| register.file() == RegisterFile::Sgpr);
+    out.json(&KernelKeys {
+        name: kernel.name(),
+        origin,
+        entry: kernel.entry(),
+        code_size: kernel.code_size(),
+        descriptor_address: kernel.descriptor_address(),
+        wavefront_size: kernel.wavefront_size(),
+        vgpr_count: kernel.vgpr_count(),
+        sgpr_count: kernel.sgpr_count(),
+        agpr_count: kernel.agpr_count(),
+        kernarg_size: kernel.kernarg_size(),
+        group_segment_size: kernel.group_segment_size(),
+        private_segment_size: kernel.private_segment_size(),
+        args: kernel.arguments().iter().map(argument_keys).collect(),
+        initial_sgprs: Object(sgprs.map(|it| (Text(it.input()), it.numbers().collect())).collect()),
+        initial_registers: Object(registers.iter().map(|it| (Text(it.input()), Text(it))).collect()),
+    })
+}
+
+pub fn print_in_full(origin: &Origin, kernel: &Kernel, out: &mut Output) -> io::Result<()> {
     let counts = [
         ("VGPRs", kernel.vgpr_count()),
         ("AGPRs", kernel.agpr_count().filter(|count| *count != 0)),
@@ -57,7 +96,7 @@ pub fn print_kernel(Found { gpu, kernel, .. }: &Found, out: &mut Output) -> io::
     let counts: Vec<_> = counts.iter().filter_map(|(name, count)| Some(format!("{} {name}", (*count)?))).collect();
     let facts = [
         ("name", kernel.name().to_owned()),
-        ("GPU", gpu.clone().unwrap_or("unknown".into())),
+        ("GPU", origin.gpu_cell()),
         ("entry", format!("{:#x}, {} bytes of code", kernel.entry(), kernel.code_size())),
         ("wave", format!("{} lanes, {}", kernel.wavefront_size(), counts.join(", "))),
         (

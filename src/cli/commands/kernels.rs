@@ -1,75 +1,16 @@
 //! `archwise kernels`.
 
-use std::io;
+use std::{io, rc::Rc};
 
 use archwise::amdgpu::{CodeObject, Kernel};
 use archwise::{CodeKind, Device, Image, Machine, Os, offload};
 
 use super::check::devices;
-use super::kernel_details::{kernel_json, print_kernel};
+use super::kernel_details::Origin;
+use super::kernel_listing::Listing;
 use crate::args::{Kernels, Reading};
 use crate::files::{self, Scanned};
-use crate::output::{Output, Status, Subject, escape};
-
-const HEADING: [&str; 9] = ["GPU", "WAVE", "VGPRS", "SGPRS", "LDS", "SCRATCH", "KERNARG", "ENTRY", "NAME"];
-
-/// A kernel, and where it was found.
-#[derive(Clone)]
-pub struct Found {
-    pub path: String,
-    pub uri: Option<String>,
-    pub gpu: Option<String>,
-    pub kernel: Kernel,
-}
-
-/// Prints JSON as it comes. For people it keeps rows, to align them, and the first kernel in case it is the only one.
-#[derive(Default)]
-struct Listing {
-    count: usize,
-    first: Option<Found>,
-    tables: Vec<(String, Vec<[String; 9]>)>,
-}
-
-impl Listing {
-    fn add(&mut self, found: Found, out: &mut Output) -> io::Result<()> {
-        self.count += 1;
-        if out.is_json {
-            return out.json(&kernel_json(&found));
-        }
-        let kernel = &found.kernel;
-        let count = |count: Option<u32>| count.map(|count| count.to_string()).unwrap_or_default();
-        let row = [
-            found.gpu.clone().unwrap_or("unknown".into()),
-            kernel.wavefront_size().to_string(),
-            count(kernel.vgpr_count()),
-            count(kernel.sgpr_count()),
-            kernel.group_segment_size().to_string(),
-            kernel.private_segment_size().to_string(),
-            kernel.kernarg_size().to_string(),
-            format!("{:#x}", kernel.entry()),
-            kernel.demangled_name().into(),
-        ];
-        match self.tables.last_mut() {
-            Some((path, rows)) if *path == found.path => rows.push(row),
-            _ => self.tables.push((found.path.clone(), vec![row])),
-        }
-        self.first.get_or_insert(found);
-        Ok(())
-    }
-
-    fn finish(self, out: &mut Output) -> io::Result<()> {
-        if let (1, Some(only)) = (self.count, &self.first) {
-            return print_kernel(only, out);
-        }
-        for (path, rows) in &self.tables {
-            if self.tables.len() > 1 {
-                out.line(format_args!("{}:", escape(path)))?;
-            }
-            out.table("", Some(HEADING), rows)?;
-        }
-        Ok(())
-    }
-}
+use crate::output::{Output, Status, Subject};
 
 pub fn run(args: &Kernels, reading: &Reading, out: &mut Output) -> io::Result<()> {
     let device = match &args.device {
@@ -99,14 +40,15 @@ pub fn run(args: &Kernels, reading: &Reading, out: &mut Output) -> io::Result<()
                 absence = format!("it is for {}, and has no HSA kernels", code.spec());
             }
             total += code.kernels().len();
-            let (uri, gpu) =
-                (file.uri.of_image(&image).map(|uri| uri.to_string()), image.spec().gpu().map(ToString::to_string));
+            let origin = Rc::new(Origin {
+                path: file.name.clone(),
+                uri: file.uri.of_image(&image).map(|uri| uri.to_string()),
+                gpu: image.spec().gpu().map(ToString::to_string),
+            });
             for kernel in code.kernels() {
-                let found =
-                    || Found { path: file.name.clone(), uri: uri.clone(), gpu: gpu.clone(), kernel: kernel.clone() };
                 match wanted.map(|wanted| fit(kernel, wanted)) {
-                    None | Some(Fit::Exact) => listing.add(found(), out)?,
-                    Some(Fit::Part) if listing.count == 0 => near_matches.push(found()),
+                    None | Some(Fit::Exact) => listing.add(&origin, kernel, out)?,
+                    Some(Fit::Part) if listing.count == 0 => near_matches.push((origin.clone(), kernel.clone())),
                     Some(_) => {}
                 }
             }
@@ -118,7 +60,7 @@ pub fn run(args: &Kernels, reading: &Reading, out: &mut Output) -> io::Result<()
         Ok(())
     })?;
     if listing.count == 0 {
-        near_matches.into_iter().try_for_each(|found| listing.add(found, out))?;
+        near_matches.into_iter().try_for_each(|(origin, kernel)| listing.add(&origin, &kernel, out))?;
     }
     if listing.count == 0 && out.status() == Status::Yes {
         out.worsen(Status::No);

@@ -43,7 +43,7 @@ pub fn run(args: &List, out: &mut Output) -> io::Result<()> {
                 "wave_sizes": gpu.map(|gpu| gpu.wave_sizes()),
                 "generic": gpu.and_then(|gpu| gpu.generic()).map(|generic| generic.name()),
             });
-            out.json(&json::join(json::spec(spec), own))
+            out.json(&json::spec(spec, own))
         });
     }
     let core_row = |spec: &ArchSpec| {

@@ -3,6 +3,7 @@
 pub mod check;
 pub mod extract;
 mod kernel_details;
+mod kernel_listing;
 pub mod kernels;
 pub mod list;
 pub mod relate;

@@ -10,6 +10,9 @@ use crate::args::{self, Reading};
 use crate::output::{BAD, DOUBTFUL, GOOD, Output, Status, Subject};
 use crate::{files, json, lines};
 
+/// Every target of one file is tried against every target of the other.
+const MAX_PAIRS: usize = 1_000_000;
+
 /// The specs that an operand stands for, or `None` once its failure is reported. A universal binary has several.
 fn specs(operand: &OsStr, reading: &Reading, out: &mut Output) -> io::Result<Option<Vec<ArchSpec>>> {
     let (text, path) = (operand.to_string_lossy(), Path::new(operand));
@@ -56,8 +59,6 @@ fn pair(left: &OsStr, right: &OsStr, reading: &Reading, out: &mut Output) -> io:
     Ok(pairs.max_by_key(|(left, right)| left.compare(right).result()))
 }
 
-const MAX_PAIRS: usize = 1_000_000;
-
 pub fn compare(args: &args::Match, reading: &Reading, out: &mut Output) -> io::Result<()> {
     let answer = |left: &OsStr, right: &OsStr, out: &mut Output| {
         let Some((left, right)) = pair(left, right, reading, out)? else { return Ok(()) };
@@ -76,7 +77,7 @@ pub fn compare(args: &args::Match, reading: &Reading, out: &mut Output) -> io::R
             "left": left.to_string(),
             "right": right.to_string(),
             "result": comparison.result().to_string(),
-            "field": json::text(comparison.field()),
+            "field": comparison.field().map(json::Text),
             "reason": comparison.to_string(),
         }))
     };
@@ -99,7 +100,7 @@ pub fn compare(args: &args::Match, reading: &Reading, out: &mut Output) -> io::R
 pub fn merge(args: &args::Merge, reading: &Reading, out: &mut Output) -> io::Result<()> {
     let Some((left, right)) = pair(&args.left, &args.right, reading, out)? else { return Ok(()) };
     match left.merge(&right) {
-        Ok(merged) if out.is_json => out.json(&json::spec(&merged)),
+        Ok(merged) if out.is_json => out.json(&json::spec(&merged, ())),
         Ok(merged) => out.line(merged),
         Err(error) => {
             out.refuse(Status::No, Subject::Input(&format!("{left} {right}")), format_args!("conflict: {error}"))

@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::io;
 
-use archwise::read::Header;
-use archwise::{Abi, ArchSpec, GpuModel, Image};
+use archwise::offload::CodeObjectUri;
+use archwise::read::{Format, Header};
+use archwise::{Abi, ArchSpec, CodeKind, GpuModel, Image};
 use indicatif::DecimalBytes;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::args::{Reading, Show};
 use crate::files::{self, Scanned};
-use crate::json;
+use crate::json::{self, Text};
 use crate::output::{Output, STRONG, escape};
 
 /// Past this, aligning the triples would push them off the screen.
@@ -21,7 +23,7 @@ pub fn run(args: &Show, reading: &Reading, out: &mut Output) -> io::Result<()> {
     let width = lengths.filter(|length| *length <= MAX_ALIGNED_NAME).max().unwrap_or(0) + 1;
     files::for_each(&args.paths, &reading.options(), out, |file, out| {
         if out.is_json {
-            file.images.iter().try_for_each(|image| out.json(&image_json(&file, image)))?;
+            file.images.iter().try_for_each(|image| print_json(&file, image, out))?;
         } else {
             summary(&file, width, out)?;
         }
@@ -32,11 +34,27 @@ pub fn run(args: &Show, reading: &Reading, out: &mut Output) -> io::Result<()> {
     })
 }
 
-fn image_json(file: &Scanned, image: &Image) -> Value {
+#[derive(Serialize)]
+struct ImageKeys<'a> {
+    path: &'a str,
+    format: Text<Format>,
+    kind: Text<CodeKind>,
+    abi: Option<Value>,
+    header: Option<Value>,
+    llvm: Option<json::Llvm<'a>>,
+    uri: Option<Text<CodeObjectUri>>,
+    offset: Option<u64>,
+    size: u64,
+    bundle_offset: Option<u64>,
+    member: Option<&'a str>,
+    external_gpu_code: Option<&'a [String]>,
+}
+
+fn print_json(file: &Scanned, image: &Image, out: &mut Output) -> io::Result<()> {
     let abi = image.abi().map(|abi| {
         json!({
             "name": abi.name(),
-            "float_abi": json::text(abi.float_abi()),
+            "float_abi": abi.float_abi().map(Text),
             "extensions": abi.extensions(),
             "code_byte_order": abi.code_byte_order().to_string(),
             "code_object_version": abi.code_object_version(),
@@ -53,23 +71,25 @@ fn image_json(file: &Scanned, image: &Image) -> Value {
         Header::Wasm { version, .. } => json!({"version": version}),
         _ => json!({}),
     });
-    let own = json!({
-        "format": image.format().to_string(),
-        "kind": image.kind().to_string(),
-        "abi": abi,
-        "header": header,
-        "llvm": json::llvm(image.llvm_target()),
-        "uri": json::text(file.uri.of_image(image)),
-        "offset": image.offset(),
-        "size": image.size(),
-        "bundle_offset": image.bundle_offset(),
-        "member": image.member(),
-        "external_gpu_code": image.external_gpu_code(),
-    });
-    json::join(json::join(json!({"path": file.name}), json::spec(image.spec())), own)
+    let llvm = image.llvm_target();
+    let keys = ImageKeys {
+        path: &file.name,
+        format: Text(image.format()),
+        kind: Text(image.kind()),
+        abi,
+        header,
+        llvm: llvm.as_ref().map(json::llvm),
+        uri: file.uri.of_image(image).map(Text),
+        offset: image.offset(),
+        size: image.size(),
+        bundle_offset: image.bundle_offset(),
+        member: image.member(),
+        external_gpu_code: image.external_gpu_code(),
+    };
+    out.json(&json::spec(image.spec(), keys))
 }
 
-/// Images of one spec, kind and format: the first, their count and their size.
+/// Images of one spec and kind: the first, their count and their size.
 fn by_target<'a>(images: impl Iterator<Item = &'a Image>) -> Vec<(&'a Image, usize, u64)> {
     let (mut groups, mut positions) = (Vec::new(), HashMap::new());
     for image in images {

@@ -26,7 +26,7 @@ pub fn run(args: &Triple, reading: &Reading, out: &mut Output) -> io::Result<()>
             Notation::ProcessInfo => ArchSpec::from_process_info(text),
         };
         match parsed {
-            Ok(spec) if out.is_json => out.json(&json::join(json::spec(&spec), facts_json(&spec))),
+            Ok(spec) if out.is_json => out.json(&json::spec(&spec, facts_json(&spec))),
             Ok(spec) => print_facts(&spec, out),
             Err(error) => out.fail(Subject::Input(text), error),
         }
@@ -51,7 +51,7 @@ fn facts_json(spec: &ArchSpec) -> Value {
         "char_signed": spec.is_char_signed(),
         "always_thumb": spec.is_always_thumb(),
         "fully_specified": spec.is_fully_specified(),
-        "llvm": json::llvm(spec.llvm_target()),
+        "llvm": spec.llvm_target().as_ref().map(json::llvm),
         "gdb_name": spec.gdb_name(),
         "elf_machine": spec.elf_machine(),
         "elf_subtype": spec.elf_subtype(),

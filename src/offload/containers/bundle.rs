@@ -8,7 +8,7 @@ use crate::offload::compression::{Codec, RegionReader, Stream, stream_error};
 use crate::read::Format;
 use crate::read::error::{Result, fault};
 use crate::read::image::Compressed;
-use crate::read::region::{Fields, Region};
+use crate::read::region::{Fields, Region, budget_for, over_budget};
 use crate::read::scanner::Scanner;
 use crate::{ArchSpec, Image};
 
@@ -73,6 +73,9 @@ fn read_table(scanner: &mut Scanner, stream: &mut dyn Read, size: u64, region: R
     }
     if table.entries.iter().any(|entry| entry.offset < table.end) {
         return Err(fault!(Malformed, "an entry overlaps the table"));
+    }
+    if table.entries.iter().fold(0, |total: u64, entry| total.saturating_add(entry.size)) > budget_for(size) {
+        return Err(over_budget());
     }
     table.bundle_end = table.bundle_end.max(table.end);
     Ok(table)

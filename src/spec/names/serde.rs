@@ -14,6 +14,7 @@ impl Serialize for ArchSpec {
 
 impl<'de> Deserialize<'de> for ArchSpec {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+        // A spec that was made under a raised limit must open again too.
+        Self::parse_with_limit(&String::deserialize(deserializer)?, usize::MAX).map_err(de::Error::custom)
     }
 }

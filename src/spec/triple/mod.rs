@@ -5,6 +5,7 @@ mod display;
 pub(crate) mod environment;
 mod parse;
 pub(crate) mod text;
+mod usual;
 mod version;
 
 pub use components::{Environment, ObjectFormat, Os, Vendor};

@@ -5,7 +5,8 @@ use core::str::FromStr;
 
 use super::components::listed_names;
 use super::text::{check_length, decimal, nearest, split_at_byte, with_clean};
-use super::{Environment, ObjectFormat, Os, UnlistedName, Vendor, Version};
+use super::version::versioned;
+use super::{Environment, ObjectFormat, Os, UnlistedName, Vendor, usual};
 use crate::spec::error::error;
 use crate::spec::gpu::parse::{Subarch, bare_target, starts_target, target_for};
 use crate::tables::generated::cores::{DASHED_NAMES, core_named};
@@ -33,12 +34,12 @@ impl ArchSpec {
     /// # Ok::<(), archwise::Error>(())
     /// ```
     pub fn parse_with_limit(text: &str, limit: usize) -> Result<Self, Error> {
+        if text.len() + MAX_GROWTH <= limit {
+            return usual::parse(text).map_or_else(|| with_clean(text, limit, parse), Ok);
+        }
         let spec = with_clean(text, limit, parse)?;
         // What is accepted must be accepted again once printed.
-        if text.len() + MAX_GROWTH > limit {
-            check_length(spec.to_string().len(), limit)?;
-        }
-        Ok(spec)
+        check_length(spec.to_string().len(), limit).map(|()| spec)
     }
 
     /// An unlisted vendor, OS or environment that is one slip away from a listed name, with that name.
@@ -187,19 +188,6 @@ fn with_components(core: Core, mut rest: Option<&str>) -> Result<ArchSpec, Error
 
 fn follows_os(word: &str) -> bool {
     word != "unknown" && (versioned(word, Environment::listed).is_some() || ObjectFormat::listed(word).is_some())
-}
-
-/// A listed name, alone or before a version. A name that ends in a digit takes none.
-#[inline]
-fn versioned<T>(word: &str, listed: impl Fn(&str) -> Option<T>) -> Option<(T, Option<Version>)> {
-    if let Some(whole) = listed(word) {
-        return Some((whole, None));
-    }
-    let name = &word[..=word.bytes().rposition(|byte| byte.is_ascii_lowercase())?];
-    if name.len() == word.len() || matches!(name, "unknown" | "none") {
-        return None;
-    }
-    Some((listed(name)?, Some(Version::parse(&word[name.len()..])?)))
 }
 
 #[inline]

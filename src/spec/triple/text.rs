@@ -1,6 +1,6 @@
 //! Text as people type it: trimming, letter case, unlisted names and near misses.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use core::fmt;
 
 use crate::spec::error::error;
@@ -8,7 +8,8 @@ use crate::{ArchSpec, Error, Field};
 
 /// A name that is newer than the tables. It is kept in lower case, and comes only from parsing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct UnlistedName(Box<str>);
+#[expect(clippy::box_collection, reason = "a thin pointer keeps a spec small enough to move without memcpy")]
+pub struct UnlistedName(Box<String>);
 
 impl UnlistedName {
     pub(crate) fn new(name: &str, field: Field) -> Result<Self, Error> {
@@ -20,7 +21,7 @@ impl UnlistedName {
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
             return Err(error!(Invalid, field, "the {field} {name:?} does not start with a letter or digit"));
         }
-        Ok(Self(name.into()))
+        Ok(Self(Box::new(name.into())))
     }
 
     /// The name.

@@ -2,7 +2,7 @@
 
 use core::{fmt, num::NonZeroU8, str::FromStr};
 
-use super::text::{decimal, trim};
+use super::text::{decimal, split_at_byte, trim};
 use crate::Error;
 use crate::spec::error::error;
 
@@ -34,12 +34,28 @@ impl Version {
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (mut parts, mut count) = ([0; 4], 0);
-        for part in text.split('.') {
+        let mut rest = Some(text);
+        while let Some(text) = rest {
+            let part;
+            (part, rest) = split_at_byte(text, b'.');
             *parts.get_mut(count)? = decimal(part)?;
             count += 1;
         }
         Self::new(&parts[..count])
     }
+}
+
+/// A listed name, alone or before a version. A name that ends in a digit takes none.
+#[inline]
+pub(super) fn versioned<T>(word: &str, listed: impl Fn(&str) -> Option<T>) -> Option<(T, Option<Version>)> {
+    if let Some(whole) = listed(word) {
+        return Some((whole, None));
+    }
+    let name = &word[..=word.bytes().rposition(|byte| byte.is_ascii_lowercase())?];
+    if name.len() == word.len() || matches!(name, "unknown" | "none") {
+        return None;
+    }
+    Some((listed(name)?, Some(Version::parse(&word[name.len()..])?)))
 }
 
 impl FromStr for Version {

@@ -1,0 +1,33 @@
+//! The readers of files. `PARSER` keeps the fuzzer on one format, by its magic.
+
+#![no_main]
+
+#[expect(dead_code, reason = "the other target uses the rest")]
+#[path = "../../support/exercise.rs"]
+mod exercise;
+
+use std::sync::LazyLock;
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+
+static MAGICS: LazyLock<&[&[u8]]> = LazyLock::new(|| match &*std::env::var("PARSER").unwrap_or_default() {
+    "elf" => &[b"\x7fELF"],
+    "kernels" => &[b"\x7fELF\x02\x01\x01\x40", b"\x7fELF\x02\x01\x01\x42"],
+    "macho" => &[b"\xca\xfe\xba", b"\xce\xfa", b"\xcf\xfa", b"\xfe\xed"],
+    "coff" => &[b"MZ", b"\x64\x86", b"\x64\xaa", b"\x41\xa6", b"\0\0\xff\xff"],
+    "xcoff" => &[b"\x01"],
+    "wasm" => &[b"\0asm"],
+    "archive" => &[b"!<", b"<big"],
+    "bundle" => &[b"__CLANG", b"CCOB"],
+    "offload-binary" => &[b"\x10\xff\x10\xad"],
+    "fatbin" => &[b"\x50\xed\x55\xba"],
+    other => panic!("PARSER is {other:?}, which names no parser"),
+});
+
+fuzz_target!(|bytes: &[u8]| -> Corpus {
+    if !MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
+        return Corpus::Reject;
+    }
+    exercise::bytes(bytes);
+    Corpus::Keep
+});
