@@ -53,3 +53,7 @@ pub use read::{
 };
 pub use spec::*;
 pub use tables::{AmdGpu, ByteOrder, Core, InstructionEncoding, Machine};
+
+#[cfg(all(doctest, feature = "read"))]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -11,6 +11,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
     version,
     arg_required_else_help = true,
     subcommand_negates_reqs = true,
+    override_usage = "archwise [OPTIONS] <PATH>...\n       archwise [OPTIONS] <COMMAND>",
     after_help = "Examples:\n  archwise /bin/ls\n  archwise check --device gfx1030 librocsparse.so\n\n\
                   Exit status: 0 for success or yes, 1 for no, 2 for an error."
 )]

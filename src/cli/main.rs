@@ -16,6 +16,10 @@ use output::{Output, Status};
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    if let (Some(_), [path, ..]) = (&cli.command, &cli.show.paths[..]) {
+        let message = format!("{path:?} stands before the command; put it after");
+        Cli::command().error(clap::error::ErrorKind::UnknownArgument, message).exit();
+    }
     let command = cli.command.unwrap_or(Command::Show(cli.show));
     let mut out = Output::new(cli.json);
     let result = run(&command, &cli.reading, &mut out).and_then(|()| out.flush());

@@ -113,6 +113,7 @@ fn exit_codes() {
         ("merge armv7 armv7em", 0),
         ("merge gfx942 gfx950", 1),
         ("list z80", 1),
+        ("cpu/avr.o --json list", 2),
         ("check -d gfx1030 -d gfx1102 offload/libplain.so", 0),
         ("check -d gfx1030 -d gfx1031 offload/libplain.so", 1),
         ("check -d gfx1030 offload/libpartial.so", 1),

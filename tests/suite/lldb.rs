@@ -61,7 +61,7 @@ fn line(core: &str) -> Option<&'static str> {
 
 /// The rule by which the answer is `compatible` where LLDB's is `none`.
 fn rule_for_accepting(left: &ArchSpec, right: &ArchSpec) -> Option<&'static str> {
-    fn stated<'a>(names: [Option<&'a str>; 2]) -> Option<[&'a str; 2]> {
+    fn stated(names: [Option<&str>; 2]) -> Option<[&str; 2]> {
         let mut names = [names[0]?, names[1]?];
         names.sort();
         Some(names).filter(|[first, second]| first != second)

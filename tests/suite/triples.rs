@@ -50,6 +50,12 @@ fn every_shape_has_one_printed_form() {
 }
 
 #[test]
+fn printing_heeds_a_width() {
+    let gpu = spec("gfx90a:xnack+");
+    assert_eq!(format!("{:>16}|{:15}|", spec("x86_64-linux"), gpu.gpu().unwrap()), "   x86_64--linux|gfx90a:xnack+  |");
+}
+
+#[test]
 fn components_land_in_their_fields() {
     let android = spec("aarch64-linux-android21");
     assert_eq!((android.vendor(), android.os()), (None, Some(&Os::Linux)));

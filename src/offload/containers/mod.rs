@@ -82,7 +82,7 @@ impl<'s> Sequence<'s> {
                     continue;
                 }
                 let (candidate, found_before) = (rest.rest(offset), self.scanner.found.len());
-                let is_doubtful = is_data || (candidate.start - self.start) % 8 != 0;
+                let is_doubtful = is_data || !(candidate.start - self.start).is_multiple_of(8);
                 match self.read(container, candidate) {
                     Err(error) if is_doubtful && !matches!(error.kind(), ErrorKind::Limit | ErrorKind::Io) => {
                         self.scanner.found.truncate(found_before)

@@ -5,13 +5,14 @@ pub(crate) mod parse;
 pub(crate) mod runs_on;
 mod sm;
 
-use alloc::{format, string::String, string::ToString};
+use alloc::{format, string::String};
 use core::fmt;
 
 pub use device::Device;
 pub use runs_on::{CodeKind, RunsOn};
 pub use sm::{Sm, SmSuffix};
 
+use crate::spec::triple::text::padded;
 use crate::tables::Support;
 use crate::{AmdGpu, UnlistedName};
 
@@ -138,19 +139,18 @@ impl From<GpuModel> for GpuTarget {
 
 impl fmt::Display for GpuTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if f.width().is_some() {
-            return f.pad(&self.to_string());
-        }
-        match &self.model {
-            Some(model) => write!(f, "{model}")?,
-            None => f.write_str("unknown")?,
-        }
-        for (name, setting) in self.features() {
-            if let Some(on) = setting {
-                write!(f, ":{name}{}", if on { '+' } else { '-' })?;
+        padded(f, |f| {
+            match &self.model {
+                Some(model) => write!(f, "{model}")?,
+                None => f.write_str("unknown")?,
             }
-        }
-        Ok(())
+            for (name, setting) in self.features() {
+                if let Some(on) = setting {
+                    write!(f, ":{name}{}", if on { '+' } else { '-' })?;
+                }
+            }
+            Ok(())
+        })
     }
 }
 

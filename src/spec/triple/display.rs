@@ -1,17 +1,17 @@
 //! A spec as its triple.
 
-use alloc::string::ToString;
 use core::fmt::{self, Display};
 
+use super::text::padded;
 use crate::{ArchSpec, Vendor, Version};
 
 /// Writes components in place, and holds back the dashes of empty ones until something follows.
-struct Components<'a, 'f> {
-    out: &'a mut fmt::Formatter<'f>,
+struct Components<'a> {
+    out: &'a mut dyn fmt::Write,
     dashes: usize,
 }
 
-impl Components<'_, '_> {
+impl Components<'_> {
     fn write(&mut self, name: Option<impl Display>, version: Option<Version>) -> fmt::Result {
         self.dashes += 1;
         let Some(name) = name else { return Ok(()) };
@@ -22,26 +22,25 @@ impl Components<'_, '_> {
 
 impl Display for ArchSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if f.width().is_some() {
-            return f.pad(&self.to_string());
-        }
-        f.write_str(self.arch.name())?;
-        let mut components = Components { out: f, dashes: 0 };
-        components.write(self.vendor(), None)?;
-        components.write(self.os(), self.os_version)?;
-        // As in LLVM, the object format takes the place of an omitted environment.
-        if self.environment.is_some() || self.object_format.is_none() {
-            components.write(self.environment(), self.environment_version)?;
-        }
-        if self.object_format.is_some() {
-            components.write(self.object_format(), None)?;
-        }
-        components.write(self.gpu(), None)?;
-        // `arm-none` would read back as the OS `none`.
-        if self.vendor == Some(Vendor::NoVendor) && components.dashes == 3 {
-            f.write_str("-")?;
-        }
-        Ok(())
+        padded(f, |f| {
+            f.write_str(self.arch.name())?;
+            let mut components = Components { out: f, dashes: 0 };
+            components.write(self.vendor(), None)?;
+            components.write(self.os(), self.os_version)?;
+            // As in LLVM, the object format takes the place of an omitted environment.
+            if self.environment.is_some() || self.object_format.is_none() {
+                components.write(self.environment(), self.environment_version)?;
+            }
+            if self.object_format.is_some() {
+                components.write(self.object_format(), None)?;
+            }
+            components.write(self.gpu(), None)?;
+            // `arm-none` would read back as the OS `none`.
+            if self.vendor == Some(Vendor::NoVendor) && components.dashes == 3 {
+                f.write_str("-")?;
+            }
+            Ok(())
+        })
     }
 }
 

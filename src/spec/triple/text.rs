@@ -75,6 +75,16 @@ pub(crate) fn parse_name<T>(text: &str, parse: impl FnOnce(&str) -> Result<T, Er
     with_clean(text, ArchSpec::MAX_TRIPLE_LENGTH, parse)
 }
 
+/// Lets a value that is written in pieces heed a width, as in `{spec:30}`, and otherwise keeps it off the heap.
+pub(crate) fn padded(f: &mut fmt::Formatter<'_>, write: impl Fn(&mut dyn fmt::Write) -> fmt::Result) -> fmt::Result {
+    if f.width().is_none() {
+        return write(f);
+    }
+    let mut text = String::new();
+    write(&mut text)?;
+    f.pad(&text)
+}
+
 /// `str::split_once`, without the set-up that costs more than the search on words this short.
 #[inline]
 pub(crate) fn split_at_byte(text: &str, separator: u8) -> (&str, Option<&str>) {
@@ -103,15 +113,19 @@ pub(crate) fn nearest(word: &str, candidates: impl Iterator<Item = &'static str>
 
 /// Insertions, deletions, replacements and swaps of neighbours. The crates for this need `std`.
 fn edit_distance(left: &[u8], right: &[u8]) -> usize {
-    let mut rows: Vec<Vec<usize>> = (0..=left.len()).map(|i| (i..=i + right.len()).collect()).collect();
+    // The distances from the start of `left` to each start of `right`: for this letter and the two before.
+    let mut row: Vec<usize> = (0..=right.len()).collect();
+    let (mut above, mut two_above) = (row.clone(), row.clone());
     for i in 1..=left.len() {
+        (two_above, above, row) = (above, row, two_above);
+        row[0] = i;
         for j in 1..=right.len() {
-            let replaced = rows[i - 1][j - 1] + usize::from(left[i - 1] != right[j - 1]);
-            rows[i][j] = replaced.min(rows[i - 1][j] + 1).min(rows[i][j - 1] + 1);
+            let replaced = above[j - 1] + usize::from(left[i - 1] != right[j - 1]);
+            row[j] = replaced.min(above[j] + 1).min(row[j - 1] + 1);
             if i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1] {
-                rows[i][j] = rows[i][j].min(rows[i - 2][j - 2] + 1);
+                row[j] = row[j].min(two_above[j - 2] + 1);
             }
         }
     }
-    rows[left.len()][right.len()]
+    row[right.len()]
 }
