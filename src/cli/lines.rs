@@ -35,6 +35,11 @@ pub fn for_each(
             let _ = input.skip_until(b'\n');
         } else if str::from_utf8(&bytes).is_err() {
             out.fail(Subject::Input(line), "the line is not UTF-8 text")?;
+        } else if line.contains('\r') {
+            out.fail(
+                Subject::Input(line),
+                "a carriage return alone does not end a line; save the text with LF or CRLF",
+            )?;
         } else if !line.is_empty() {
             handle(line, out)?;
         }

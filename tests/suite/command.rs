@@ -150,6 +150,9 @@ fn lines_are_read_as_people_save_them() {
     let pairs =
         Run::with_input(&mut archwise(["match", "--json", "-"]), "\u{feff}arm\tarm\r\n\narm \t armv7\narm\tavr\narm\n");
     assert_eq!(column(&pairs, "result"), [json!("exact"), json!("compatible"), json!("none"), Value::Null]);
+    for (text, cause) in [(&b"arm\ravr\r"[..], "carriage return"), (b"\xff\xfea\0r\0m\0", "not UTF-8")] {
+        assert!(Run::with_input(&mut archwise(["triple", "-"]), text).stderr.contains(cause));
+    }
     let long = Run::with_input(&mut archwise(["triple", "--json", "-"]), "x".repeat(1 << 20) + "\navr");
     assert_eq!((long.status, column(&long, "triple")), (2, vec![Value::Null, json!("avr")]));
 }
