@@ -47,6 +47,8 @@ pub struct CodeObject {
     metadata_target: Option<ArchSpec>,
     /// Sorted by entry.
     kernels: Vec<Kernel>,
+    /// In a relocatable object, kernels in sections of their own all start at 0.
+    has_shared_addresses: bool,
     /// Sorted by name.
     globals: Vec<Global>,
 }
@@ -69,8 +71,14 @@ impl CodeObject {
         let mut file = ElfFile::open(region)?;
         file.read_tables()?;
         let spec = elf::image(&file)?.spec;
-        let mut code =
-            Self { image: image.clone(), spec, metadata_target: None, kernels: Vec::new(), globals: Vec::new() };
+        let mut code = Self {
+            image: image.clone(),
+            spec,
+            metadata_target: None,
+            kernels: Vec::new(),
+            has_shared_addresses: false,
+            globals: Vec::new(),
+        };
         match code.spec.machine() {
             Machine::Amdgcn if file.ctx.is_big() => {}
             Machine::R600 => return Ok(code),
@@ -88,6 +96,8 @@ impl CodeObject {
         code.metadata_target = metadata.target.and_then(|target| target.parse().ok());
         code.kernels = kernels(&table, &symbols, metadata.kernels, &code.spec)?;
         code.kernels.sort_by_key(Kernel::entry);
+        let overlap = |pair: &[Kernel]| pair[1].entry - pair[0].entry < pair[0].code_size;
+        code.has_shared_addresses = table.is_relocatable() && code.kernels.windows(2).any(overlap);
         let variables = symbols.iter().filter(|symbol| symbol.kind == STT_OBJECT && !is_descriptor(symbol));
         let global = |symbol: &Symbol<'_>| Global {
             name: text(symbol.name),
@@ -122,7 +132,8 @@ impl CodeObject {
 
     /// The kernel whose code holds `address`, and the offset from its entry, in logarithmic time.
     /// `load_base` is what loading added to the code object's addresses. An address in a function that
-    /// kernels call belongs to none of them.
+    /// kernels call belongs to none of them, and so does any address of a relocatable object whose kernels
+    /// lie in several sections, until it is linked.
     ///
     /// ```
     /// let file = std::fs::File::open("tests/fixtures/amdgpu/hsa_v6.co")?;
@@ -133,7 +144,7 @@ impl CodeObject {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn kernel_at(&self, address: u64, load_base: u64) -> Option<(&Kernel, u64)> {
-        let address = address.checked_sub(load_base)?;
+        let address = address.checked_sub(load_base).filter(|_| !self.has_shared_addresses)?;
         let kernel = self.kernels[..self.kernels.partition_point(|kernel| kernel.entry <= address)].last()?;
         Some((kernel, address - kernel.entry)).filter(|(kernel, offset)| *offset < kernel.code_size)
     }

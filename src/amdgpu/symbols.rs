@@ -139,7 +139,7 @@ impl<'f> SymbolTable<'f> {
         sections.chain(segments).flatten()
     }
 
-    fn is_relocatable(&self) -> bool {
+    pub fn is_relocatable(&self) -> bool {
         self.file.header.e_type == ET_REL
     }
 

@@ -5,9 +5,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
 
-use archwise::Image;
 use archwise::offload::CodeObjectUri;
 use archwise::read::{self, ErrorKind, Options, Window};
+use archwise::{ArchSpec, Image};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::output::{Output, Subject};
@@ -72,7 +72,12 @@ pub fn for_each(
         }
         match scan(operand, options) {
             Ok(file) => visit(file, out)?,
-            Err(error) => out.fail(Subject::Path(&operand.to_string_lossy()), error)?,
+            Err(error) => {
+                let name = operand.to_string_lossy();
+                let is_triple = error.kind() == io::ErrorKind::NotFound && name.parse::<ArchSpec>().is_ok();
+                let hint = if is_triple { "; for the facts of a triple, run `archwise triple`" } else { "" };
+                out.fail(Subject::Path(&name), format_args!("{error}{hint}"))?;
+            }
         }
     }
     Ok(())

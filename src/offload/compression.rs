@@ -120,13 +120,14 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(codec: Option<Codec>, region: Region<'_>, raw_size: u64) -> Self {
-        Self { codec, offset: region.start, size: region.len, raw_size, cache: OnceCell::new() }
+    pub fn new(codec: Option<Codec>, region: Region<'_>, raw_size: u64) -> Result<Self> {
+        check_size(raw_size, region)?;
+        Ok(Self { codec, offset: region.start, size: region.len, raw_size, cache: OnceCell::new() })
     }
 
     fn decode(&self, source: Region<'_>, len: u64) -> Result<Vec<u8>> {
         let region = source.part(self.offset, self.size, "the compressed data")?;
-        check_size(self.raw_size, region)?;
+
         let Some(codec) = self.codec else {
             let mut bytes = vec![0; self.raw_size.min(self.size.saturating_mul(LZ4_MAX_RATIO)) as usize];
             let length =

@@ -52,6 +52,9 @@ pub fn extract<S: Source + ?Sized>(
     if let Some(path) = paths.iter().find(|path| existing == Existing::Keep && path.symlink_metadata().is_ok()) {
         return Err(io::Error::new(io::ErrorKind::AlreadyExists, format!("{} already exists", path.display())));
     }
+    if directory.exists() && !directory.is_dir() {
+        return Err(writing(directory)(io::ErrorKind::NotADirectory.into()));
+    }
     fs::create_dir_all(directory).map_err(writing(directory))?;
 
     let mut drafts = Vec::new();

@@ -16,8 +16,10 @@ pub enum ErrorKind {
     Truncated,
     /// The data contradicts its format.
     Malformed,
-    /// The format is known, but not this version or machine.
+    /// The format is known, but not this version or use of it.
     Unsupported,
+    /// The header or label names a CPU that the tables do not list.
+    UnlistedCpu,
     /// The data is past a limit of the [`Options`](super::Options).
     Limit,
     /// The source failed.
@@ -105,7 +107,7 @@ impl From<io::Error> for Error {
 impl From<crate::Error> for Error {
     fn from(error: crate::Error) -> Self {
         match error.kind() {
-            crate::ErrorKind::UnlistedCpu => fault!(Unsupported, "{error}"),
+            crate::ErrorKind::UnlistedCpu => fault!(UnlistedCpu, "{error}"),
             crate::ErrorKind::TooLong => fault!(Limit, "{error}"),
             _ => fault!(Malformed, "{error}"),
         }

@@ -27,6 +27,10 @@ pub use source::{Source, Window};
 use crate::Image;
 
 /// Every image in `source`, each host image before the GPU code in it. The first fault is the error.
+/// An empty archive or container has none.
+///
+/// A module that a loader has mapped lacks its section table. For one in a process's memory, take the first
+/// result of [`scan`], which is its image, and ignore the error that follows.
 ///
 /// ```
 /// let file = std::fs::File::open(std::env::current_exe()?)?;

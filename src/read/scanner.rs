@@ -14,7 +14,13 @@ pub(super) fn scan(source: &dyn Source, options: &Options) -> Vec<Result<Image>>
 }
 
 pub(super) fn scan_region(region: Region<'_>) -> Vec<Result<Image>> {
-    let mut scanner = Scanner { found: Vec::new(), entries_left: region.options().max_entries, depth: 0, member: None };
+    let mut scanner = Scanner {
+        found: Vec::new(),
+        entries_left: region.options().max_entries,
+        depth: 0,
+        member: None,
+        members_passed_over: 0,
+    };
     if let Err(error) = scanner.file(region) {
         scanner.found.push(Err(error));
     }
@@ -26,6 +32,7 @@ pub(crate) struct Scanner {
     entries_left: u64,
     depth: u32,
     member: Option<Arc<str>>,
+    members_passed_over: u64,
 }
 
 impl Scanner {
@@ -37,7 +44,7 @@ impl Scanner {
             magic if macho::is_thin(magic) => macho::thin(self, region),
             magic if macho::is_universal(magic) => macho::universal(self, region),
             [0, b'a', b's', b'm', ..] => self.add(wasm::image(region)?, region),
-            magic if archive::is_archive(magic) => archive::members(self, region),
+            magic if archive::is_archive(magic) => self.archive(region),
             #[cfg(feature = "offload")]
             magic if containers::Container::sniff(magic).is_some() => containers::walk(self, region),
             [b'B', b'C', 0xc0, 0xde, ..] => {
@@ -49,6 +56,18 @@ impl Scanner {
                 _ => Err(fault!(UnknownFormat, "not an object file, archive or GPU container of a known format")),
             },
         }
+    }
+
+    fn archive(&mut self, region: Region<'_>) -> Result<()> {
+        let (found, passed_over) = (self.found.len(), self.members_passed_over);
+        archive::members(self, region)?;
+        if self.found.len() == found && self.members_passed_over > passed_over {
+            return Err(fault!(
+                UnknownFormat,
+                "no member of the archive is of a known format; LLVM bitcode is not one"
+            ));
+        }
+        Ok(())
     }
 
     fn elf(&mut self, region: Region<'_>) -> Result<()> {
@@ -125,7 +144,10 @@ impl Scanner {
         let result = self.nested(region);
         self.member = outer;
         match result {
-            Err(error) if matches!(error.kind(), ErrorKind::Empty | ErrorKind::UnknownFormat) => Ok(()),
+            Err(error) if matches!(error.kind(), ErrorKind::Empty | ErrorKind::UnknownFormat) => {
+                self.members_passed_over += 1;
+                Ok(())
+            }
             result => self.settle(result, format_args!("member {name:?}"), region).map(drop),
         }
     }

@@ -19,8 +19,11 @@ use crate::{ArchSpec, ByteOrder, Core, Environment, Error, Field, GpuTarget, Obj
 /// # Ok::<(), archwise::Error>(())
 /// ```
 impl ArchSpec {
-    /// With another core, and no GPU target beyond that core's own.
+    /// With this core. If that is another, no GPU target is kept beyond the core's own.
     pub fn with_core(&self, core: Core) -> Result<Self, Error> {
+        if core == self.core() {
+            return Ok(self.clone());
+        }
         let Self { arch, gpu, .. } = core.into();
         Self { arch, gpu, ..self.clone() }.spelled(Field::Core)
     }
@@ -48,7 +51,7 @@ impl ArchSpec {
         Self { os_version: version.into(), ..self.clone() }.spelled(Field::Os)
     }
 
-    /// With another environment, and no environment version.
+    /// With another environment, and no environment version. The environment decides the address size: x32 is one.
     pub fn with_environment(&self, environment: impl Into<Option<Environment>>) -> Result<Self, Error> {
         Self { environment: environment.into(), environment_version: None, ..self.clone() }.spelled(Field::Environment)
     }

@@ -161,17 +161,23 @@ impl ArchSpec {
         self
     }
 
-    /// The core's own entry, else the one with no revision that its line shares.
+    /// The core's own entry, else that of the core which a file built for it reads as.
     fn elf_entry(&self) -> Option<&'static ElfEntry> {
         let own = self.core().row();
-        let is_base = |entry: &&ElfEntry| {
+        let in_line = ELF.iter().filter(|entry| {
             let row = entry.core.row();
-            let same_shape =
-                (row.machine, row.address_size, row.byte_order) == (own.machine, own.address_size, own.byte_order);
-            own.line.is_some() && same_shape && entry.revisions == [0]
+            own.line.is_some() && (row.line, row.byte_order) == (own.line, own.byte_order)
+        });
+        // Arm's ranks are ten times the version. Elsewhere a line shares the entry of its base core.
+        let distance = |entry: &&ElfEntry| match entry.core.row() {
+            row if own.machine == Machine::Arm => (
+                row.rank / 10 != own.rank / 10,
+                row.name.ends_with('r') != own.name.ends_with('r'),
+                row.rank.abs_diff(own.rank),
+            ),
+            row => (false, false, row.rank),
         };
-        let exact = ELF.iter().find(|entry| entry.core == own.core);
-        exact.or_else(|| ELF.iter().filter(is_base).min_by_key(|entry| entry.core.row().rank))
+        ELF.iter().find(|entry| entry.core == own.core).or_else(|| in_line.min_by_key(distance))
     }
 
     /// `e_machine`, if ELF has one for the core.

@@ -1,5 +1,7 @@
 //! What the core table says of a core.
 
+use core::fmt;
+
 use super::generated::cores::CORES;
 use super::{AmdGpu, Core, Machine};
 
@@ -78,5 +80,16 @@ impl Core {
         let (left, right) = (self.row(), other.row());
         let one_line = left.line.is_some() && left.line == right.line && left.byte_order == right.byte_order;
         self == other || one_line || left.also.contains(&other) || right.also.contains(&self)
+    }
+}
+
+impl fmt::Display for Core {
+    /// The shortest text that parses to it: its name or, for an AMD processor, that processor's.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.amd_gpu() {
+            // The first R600 processor shares its name with the architecture.
+            Some(gpu) if gpu.name() == self.name() => f.pad("r600----r600"),
+            gpu => f.pad(gpu.map_or(self.name(), AmdGpu::name)),
+        }
     }
 }

@@ -137,6 +137,50 @@ fn clang_accepts_each_spelled_triple_and_agrees_on_its_facts() {
 }
 
 #[test]
+fn an_images_target_is_enough_to_disassemble_it() {
+    let work = Work::new();
+    work.write("work.c", "typedef int v __attribute__((vector_size(16)));\nv f(v a, v b, double *d, int n) { *d *= n; return a * b + n / *(int *)d; }");
+    for flags in [
+        "avr -mmcu=atmega2560",
+        "mips-linux-gnu -march=mips32r5 -mmsa -mfp64",
+        "mips64el-linux-gnuabi64 -march=mips64r6",
+        "thumbv8.1m.main-none-eabihf -mcpu=cortex-m55",
+        "thumbv7em-none-eabihf -mcpu=cortex-m4",
+        "armv7-linux-gnueabihf -mcpu=cortex-a15",
+        "riscv64-linux-gnu -march=rv64gcv_zbb",
+        "loongarch64-linux-gnu -mno-lsx",
+    ] {
+        work.run(&format!("clang --target={flags} -O2 -c work.c -o work.o"));
+        work.run("llvm-objcopy --dump-section .text=text work.o");
+        work.write("hex", work.read("text").iter().map(|byte| format!("{byte:#x} ")).collect::<String>());
+        let target = work.image("work.o").llvm_target().unwrap();
+        let (cpu, features) = (target.cpu().unwrap_or_default(), target.features().join(","));
+        let line = format!("llvm-mc --disassemble -triple={} -mcpu={cpu} -mattr={features} hex", target.triple());
+        assert_eq!(Run::of(&mut work.command(&line)).stderr.lines().next(), None, "{flags}: {line}");
+    }
+}
+
+#[test]
+fn the_arm_cpu_is_clangs_default() {
+    let work = Work::new();
+    let cores = Core::all().map(ArchSpec::from).filter(|it| it.machine() == Machine::Arm && it.clang_cpu().is_some());
+    // `xscale` is a CPU itself, not a version.
+    for base in cores.filter(|it| it.byte_order() == ByteOrder::Little && it.core() != Core::Xscale) {
+        let apple = matches!(base.core(), Core::Armv7 | Core::Armv7k | Core::Armv7s).then_some(Os::Ios);
+        for ours in [Os::Linux, Os::NetBsd, Os::Windows].into_iter().chain(apple).map(|os| base.with_os(os).unwrap()) {
+            let commands = Run::of(
+                &mut work.command(&format!("clang -### -c cpu.c --target={}", ours.llvm_target().unwrap().triple())),
+            );
+            assert_eq!(
+                ours.clang_cpu().unwrap(),
+                after(&commands.stderr, "\"-target-cpu\"").split('"').nth(1).unwrap(),
+                "{ours}"
+            );
+        }
+    }
+}
+
+#[test]
 fn llvm_mc_assembles_each_trap_to_our_bytes() {
     let work = Work::new();
     let cpus = "i386 x86_64 aarch64 aarch64_be armv7 mips mipsel mips64r6 powerpc powerpc64le riscv32 riscv64 loongarch64 s390x \

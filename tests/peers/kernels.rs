@@ -167,3 +167,12 @@ fn entries_and_globals_equal_nms() {
         }
     });
 }
+
+#[test]
+fn no_kernel_is_named_for_an_address_that_several_sections_have() {
+    let work = Work::new();
+    work.run("clang --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -cl-std=CL2.0 -nogpulib -O2 -ffunction-sections -c k.cl");
+    let code = work.code_object("k.o");
+    assert_eq!(code.kernels().iter().map(Kernel::entry).collect::<Vec<_>>(), [work.symbol("k.o", "saxpy")[0]; 2]);
+    assert!(code.kernel_at(0, 0).is_none());
+}

@@ -135,6 +135,32 @@ fn exit_codes() {
 }
 
 #[test]
+fn messages_name_the_real_cause() {
+    for (line, words) in [
+        ("match x86_64-windwos cpu/x86_64_musl.elf", r#"did you mean "windows"?"#),
+        ("match cpu/universal.o arm64-apple-ios", "OS differs: macosx and ios"),
+        ("triple armv7e-m", "--from gdb"),
+        ("x86_64-linux-gnu", "archwise triple"),
+        ("check -d gfx103 offload/libplain.so", "gfx103 is not a listed GPU"),
+        ("kernels -d gfx90a offload/libplain.so", "chose the code for gfx90a:xnack+"),
+        ("kernels -d gfx1030 offload/libpartial.so", "1 of 2 bundles"),
+        ("extract -d gfx1030 -o cpu.tsv offload/libplain.so", "not a directory"),
+    ] {
+        let run = run(line);
+        assert!(run.stdout.contains(words) || run.stderr.contains(words), "{line}: {run:?}");
+    }
+}
+
+#[test]
+fn an_entry_for_an_unlisted_cpu_does_not_keep_check_from_answering() {
+    let folder = tempfile::tempdir().unwrap();
+    let entries = [("sycl-spir64-unknown-unknown", &b"code"[..]), ("hip-amdgcn-amd-amdhsa--gfx900", b"code")];
+    fs::write(folder.path().join("lib.so"), hip_library(bundle(&entries))).unwrap();
+    let run = Run::of(archwise(["check", "-d", "gfx900", "lib.so"]).current_dir(&folder));
+    assert!(run.status == 0 && run.stdout.starts_with("yes") && run.stderr.contains("spir64"), "{run:?}");
+}
+
+#[test]
 fn a_failed_input_keeps_its_place_and_stops_no_other() {
     let triples = run("--json triple arm z80 avr");
     assert_eq!(column(&triples, "triple"), [json!("arm"), Value::Null, json!("avr")]);

@@ -137,7 +137,7 @@ fn a_short_empty_or_foreign_file_says_which_it_is() {
         ),
         (b"MZ is how this line of text starts", ErrorKind::UnknownFormat, "not an object file"),
         (b"\xca\xfe\xba\xbe\0\0\0\x41 a Java class", ErrorKind::UnknownFormat, "not an object file"),
-        (&unlisted, ErrorKind::Unsupported, "unknown ELF machine 4660"),
+        (&unlisted, ErrorKind::UnlistedCpu, "unknown ELF machine 4660"),
     ] {
         let error = read::images(bytes).unwrap_err();
         assert_eq!(error.kind(), kind);

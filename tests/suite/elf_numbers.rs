@@ -141,7 +141,7 @@ fn every_elf_entry_goes_from_header_to_text_and_back() {
 fn every_core_goes_through_its_text_and_its_elf_numbers() {
     for core in Core::all() {
         let own = ArchSpec::from(core);
-        assert_eq!((spec(&own.to_string()).core(), own.core()), (core, core));
+        assert_eq!([spec(&own.to_string()).core(), spec(&core.to_string()).core(), own.core()], [core; 3]);
         for alias in core.aliases().iter().filter(|_| core.amd_gpu().is_none()) {
             assert_eq!(spec(alias).core(), core);
         }
@@ -149,6 +149,26 @@ fn every_core_goes_through_its_text_and_its_elf_numbers() {
             let back = ArchSpec::from_elf(machine, own.elf_subtype(), 0).unwrap();
             assert!(back.is_compatible_match(&own), "{own} came back as {back}");
         }
+    }
+}
+
+#[test]
+fn a_core_without_an_entry_has_that_of_its_version_and_profile() {
+    for (name, read_as) in [
+        ("thumb", "arm"),
+        ("thumbv6m", "armv6m"),
+        ("thumbv7em", "armv7em"),
+        ("thumbv8m.main", "armv8m.main"),
+        ("thumbv7r", "armv7r"),
+        ("armv7a", "armv7"),
+        ("armv7s", "armv7"),
+        ("armv5", "armv5t"),
+        ("thumbebv7", "armebv7"),
+        ("i686", "i386"),
+        ("arm64", "aarch64"),
+    ] {
+        let own = spec(name);
+        assert_eq!(ArchSpec::from_elf(own.elf_machine().unwrap(), own.elf_subtype(), 0), Ok(spec(read_as)), "{name}");
     }
 }
 

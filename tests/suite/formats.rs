@@ -95,6 +95,15 @@ fn the_width_of_a_wasm_module_is_its_memorys() {
 }
 
 #[test]
+fn an_archive_of_unknown_members_is_not_taken_for_an_empty_one() {
+    assert_eq!(
+        read::images(&archive([("lto.o/", &b"BC\xc0\xde"[..])])).unwrap_err().kind(),
+        read::ErrorKind::UnknownFormat
+    );
+    assert!(read::images(&archive([])).unwrap().is_empty());
+}
+
+#[test]
 fn an_archive_is_read_by_member() {
     let (riscv, avr) = (fixture("cpu/riscv32.o"), fixture("cpu/avr.o"));
     let bsd = [b"bsd name.o\0\0", &avr[..]].concat();

@@ -39,7 +39,7 @@ fn a_claim_of_a_huge_size_is_refused_without_allocating() {
     let claim = |size: u64| patched(&compressed(&hip_bundle(&["gfx900"], b"code")), 16, &size.to_le_bytes());
     let (past_the_limit, below_it) = (claim(1 << 40), claim(1 << 31));
     let used = allocation_counter::measure(|| {
-        assert!(limit_met(&past_the_limit, Options::default()).unwrap().contains("decompressed size limit"));
+        assert!(read::images(&past_the_limit).unwrap_err().to_string().contains("decompressed size limit"));
         assert!(read::images(&below_it).unwrap()[0].bytes(&below_it).is_err());
     });
     assert!(used.bytes_max < 1 << 20, "{used:?}");

@@ -38,6 +38,10 @@ fn every_shape_has_one_printed_form() {
         ("amdgpu-amd-amdhsa-unknown-gfx900", "amdgcn-amd-amdhsa--gfx900"),
         ("gfx90a:xnack+", "amdgcn----gfx90a:xnack+"),
         ("cayman", "r600----cayman"),
+        ("sm90", "nvptx64----sm_90"),
+        ("mipsn32el-linux-gnu", "mips64el--linux-gnuabin32"),
+        ("mipsn32r6", "mips64r6---abin32"),
+        ("armv8.2a-linux-gnueabihf", "armv8l--linux-gnueabihf"),
         ("sm_90a", "nvptx64----sm_90a"),
         ("nvptx64-nvidia-cuda--sm_107", "nvptx64-nvidia-cuda--sm_107"),
     ] {
@@ -125,6 +129,7 @@ fn a_changed_copy_must_have_a_spelling() {
     assert_eq!(base.with_os(Os::Linux).unwrap(), spec("x86_64-pc-linux"));
     assert_eq!(base.with_vendor(None).unwrap(), spec("x86_64--freebsd14"));
     assert_eq!(base.with_core(Core::Aarch64).unwrap(), spec("aarch64-pc-freebsd14"));
+    assert_eq!(spec("gfx90a:xnack+").with_core(Core::Gfx90a), Ok(spec("gfx90a:xnack+")));
     let error = spec("x86_64").with_os_version("14".parse::<archwise::Version>().unwrap()).unwrap_err();
     assert_eq!((error.kind(), error.field()), (ErrorKind::Conflict, Some(Field::Os)));
 }

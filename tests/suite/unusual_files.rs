@@ -41,7 +41,7 @@ fn a_file_that_shrinks_while_it_is_read() {
 fn a_fifo_is_refused_and_a_walk_ends_despite_it_and_circular_links() {
     let folder = tempfile::tempdir().unwrap();
     Run::of(Command::new("mkfifo").arg(folder.path().join("fifo"))).success();
-    fs::write(folder.path().join("a.o"), fixture("cpu/avr.o")).unwrap();
+    fs::write(folder.path().join("a.o"), fixture("cpu/m68k.o")).unwrap();
     for (target, link) in [(".", "here"), ("..", "up"), ("self", "self"), ("gone", "dangling"), ("a.o", "b.o")] {
         symlink(target, folder.path().join(link)).unwrap();
     }
@@ -56,7 +56,7 @@ fn an_unreadable_file_stops_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let set_mode =
         |name: &str, mode| fs::set_permissions(folder.path().join(name), fs::Permissions::from_mode(mode)).unwrap();
-    ["a.o", "b.o"].iter().for_each(|name| fs::write(folder.path().join(name), fixture("cpu/avr.o")).unwrap());
+    ["a.o", "b.o"].iter().for_each(|name| fs::write(folder.path().join(name), fixture("cpu/m68k.o")).unwrap());
     set_mode("a.o", 0o000);
     let mut command = archwise(["."]);
     // Root reads anything, so a copy of the command runs as another user.
@@ -68,7 +68,7 @@ fn an_unreadable_file_stops_no_other() {
     }
     let run = Run::of(command.current_dir(&folder));
     assert!(
-        run.status == 2 && run.stderr.contains("a.o: Permission denied") && run.stdout.contains("b.o: avr"),
+        run.status == 2 && run.stderr.contains("a.o: Permission denied") && run.stdout.contains("b.o: m68k"),
         "{run:?}"
     );
 }
@@ -77,12 +77,12 @@ fn an_unreadable_file_stops_no_other() {
 #[test]
 fn a_name_that_is_not_utf8_survives_in_its_uri() {
     let (folder, name) = (tempfile::tempdir().unwrap(), OsStr::from_bytes(b"\xff #\n.o"));
-    fs::write(folder.path().join(name), fixture("cpu/avr.o")).unwrap();
+    fs::write(folder.path().join(name), fixture("cpu/m68k.o")).unwrap();
     assert_eq!(Run::of(archwise([name]).current_dir(&folder)).success().lines().count(), 1);
     let line = &Run::of(archwise(["--json"]).arg(name).current_dir(&folder)).json()[0];
     let uri = line["uri"].as_str().unwrap();
     assert!(uri.ends_with("/%FF%20%23%0A.o"), "{uri}");
-    assert_eq!(Run::of(&mut archwise(["--json", uri])).json()[0]["core"], "avr");
+    assert_eq!(Run::of(&mut archwise(["--json", uri])).json()[0]["core"], "m68k");
 }
 
 #[cfg(target_os = "linux")]

@@ -5,7 +5,7 @@ use std::{io, path::Path};
 use archwise::offload::{self, Coverage, Existing};
 use serde_json::json;
 
-use super::check::{NO_GPU_CODE, devices};
+use super::check::{NO_GPU_CODE, devices, remark_on_choice};
 use crate::args::{Extract, Reading};
 use crate::output::{Output, Status, Subject, escape};
 use crate::{files, json::Text};
@@ -34,7 +34,7 @@ pub fn run(args: &Extract, reading: &Reading, out: &mut Output) -> io::Result<()
     let existing = if args.force { Existing::Replace } else { Existing::Keep };
     let paths = match offload::extract(&file.source, answer.selected(), &args.output, &stem, existing) {
         Ok(paths) => paths,
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && args.output.is_dir() => {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
             return out.fail(subject, format_args!("{error}; --force replaces it"));
         }
         Err(error) => return out.fail(subject, error),
@@ -47,5 +47,5 @@ pub fn run(args: &Extract, reading: &Reading, out: &mut Output) -> io::Result<()
             false => out.line(escape(&path))?,
         }
     }
-    if answer.coverage() == Coverage::Partial { out.remark(format_args!("{name}: {answer}")) } else { Ok(()) }
+    remark_on_choice(&name, &device, &answer, out)
 }

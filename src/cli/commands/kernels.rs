@@ -5,7 +5,7 @@ use std::{io, rc::Rc};
 use archwise::amdgpu::{CodeObject, Kernel};
 use archwise::{CodeKind, Device, Image, Machine, Os, offload};
 
-use super::check::devices;
+use super::check::{devices, remark_on_choice};
 use super::kernel_details::Origin;
 use super::kernel_listing::Listing;
 use crate::args::{Kernels, Reading};
@@ -96,11 +96,16 @@ fn fit(kernel: &Kernel, wanted: &str) -> Fit {
 /// Takes the file's AMD machine code, with what to say if no kernels come of it.
 fn code_objects(file: &mut Scanned, device: Option<&Device>, out: &mut Output) -> io::Result<(Vec<Image>, String)> {
     let mut images = std::mem::take(&mut file.images);
-    match device.map(|device| offload::check(&file.source, &images, device)).transpose() {
-        Ok(Some(Some(answer))) if answer.selected().is_empty() => return Ok((Vec::new(), answer.to_string())),
-        Ok(Some(Some(answer))) => images = answer.selected().iter().copied().cloned().collect(),
-        Ok(_) => {}
-        Err(error) => return out.fail(Subject::Path(&file.name), error).map(|()| Default::default()),
+    if let Some(device) = device {
+        match offload::check(&file.source, &images, device) {
+            Ok(Some(answer)) if answer.selected().is_empty() => return Ok((Vec::new(), answer.to_string())),
+            Ok(Some(answer)) => {
+                remark_on_choice(&file.name, device, &answer, out)?;
+                images = answer.selected().iter().copied().cloned().collect();
+            }
+            Ok(None) => {}
+            Err(error) => return out.fail(Subject::Path(&file.name), error).map(|()| Default::default()),
+        }
     }
     let is_amd = |image: &Image| matches!(image.spec().machine(), Machine::Amdgcn | Machine::R600);
     let absence = match images.iter().find(|image| is_amd(image)).map(Image::kind) {

@@ -10,10 +10,15 @@ pub mod relate;
 pub mod show;
 pub mod triple;
 
-use archwise::GpuModel;
+use archwise::{ArchSpec, GpuModel};
 
 /// `RDNA 2: Radeon RX 6600`, or whichever half is known.
 fn family_and_products(model: &GpuModel) -> String {
     let products = Some(model.products().join(", ")).filter(|products| !products.is_empty());
     model.family().map(String::from).into_iter().chain(products).collect::<Vec<_>>().join(": ")
+}
+
+/// An unlisted name is no error, so a slip in typing would otherwise go unseen.
+fn misspelling(spec: &ArchSpec) -> Option<String> {
+    spec.likely_misspelling().map(|(name, likely)| format!("{name:?} is not listed; did you mean {likely:?}?"))
 }

@@ -19,7 +19,10 @@ fn specs(operand: &OsStr, reading: &Reading, out: &mut Output) -> io::Result<Opt
     let is_path = files::is_uri(operand) || text.contains(std::path::is_separator) || path.is_file();
     if !is_path {
         return match ArchSpec::parse_with_limit(&text, reading.max_triple_length) {
-            Ok(spec) => Ok(Some(vec![spec])),
+            Ok(spec) => {
+                super::misspelling(&spec).map_or(Ok(()), |note| out.remark(note))?;
+                Ok(Some(vec![spec]))
+            }
             Err(error) if path.extension().is_some() && error.suggestion().is_none() => {
                 out.fail(Subject::Input(&text), format_args!("no such file, and as a triple: {error}")).map(|()| None)
             }
@@ -39,11 +42,17 @@ fn specs(operand: &OsStr, reading: &Reading, out: &mut Output) -> io::Result<Opt
     Ok(Some(own.map(|image| image.spec()).filter(|spec| seen.insert(*spec)).cloned().collect()))
 }
 
+/// The best slice or, if none fits, the one for the nearest core, so that the reason names what really differs.
+fn slice_for(target: &ArchSpec, slices: &[ArchSpec]) -> ArchSpec {
+    let by_core = || ArchSpec::from(target.core()).best_slice(slices);
+    slices[target.best_slice(slices).or_else(by_core).unwrap_or(0)].clone()
+}
+
 /// The two specs that fit each other best.
 fn pair(left: &OsStr, right: &OsStr, reading: &Reading, out: &mut Output) -> io::Result<Option<(ArchSpec, ArchSpec)>> {
     let Some(lefts) = specs(left, reading, out)? else { return Ok(None) };
     let Some(rights) = specs(right, reading, out)? else { return Ok(None) };
-    let slice_for = |target: &ArchSpec, slices: &[ArchSpec]| slices[target.best_slice(slices).unwrap_or(0)].clone();
+
     if let ([target], slices) = (&rights[..], &lefts) {
         return Ok(Some((slice_for(target, slices), target.clone())));
     }

@@ -28,6 +28,9 @@ pub fn run(args: &Triple, reading: &Reading, out: &mut Output) -> io::Result<()>
         match parsed {
             Ok(spec) if out.is_json => out.json(&json::spec(&spec, facts_json(&spec))),
             Ok(spec) => print_facts(&spec, out),
+            Err(_) if matches!(args.from, Notation::Triple) && ArchSpec::from_gdb_name(text).is_ok() => {
+                out.fail(Subject::Input(text), "this is GDB's name for an architecture, not a triple; add --from gdb")
+            }
             Err(error) => out.fail(Subject::Input(text), error),
         }
     };
@@ -124,10 +127,7 @@ fn print_facts(spec: &ArchSpec, out: &mut Output) -> io::Result<()> {
             format!("{} ({}){pc}", trap.assembly(), bytes.join(" ")),
         ]
     }));
-    rows.extend(
-        spec.likely_misspelling()
-            .map(|(name, likely)| ["note".into(), format!("{name:?} is not listed; did you mean {likely:?}?")]),
-    );
+    rows.extend(super::misspelling(spec).map(|note| ["note".into(), note]));
     out.line(out.paint(STRONG, spec))?;
     out.table("  ", None, &rows)
 }

@@ -124,10 +124,11 @@ pub(super) fn compressed(scanner: &mut Scanner, region: Region<'_>) -> Result<u6
         None => header_size + codec.stream_length(region.rest(header_size), raw_size)?,
     };
     let data = region.part(0, total_size, "it")?.rest(header_size);
+    let stream: Arc<dyn Compressed> = Arc::new(Stream::new(Some(codec), data, raw_size)?);
     let mut decoder = codec.decoder(data)?;
     let table = read_table(scanner, &mut decoder, raw_size, region)?;
     let magic = first_payload_magic(&mut decoder, &table);
-    let stream: Arc<dyn Compressed> = Arc::new(Stream::new(Some(codec), data, raw_size));
+
     for Entry { offset, size, id } in table.entries {
         if let Some(spec) = spec_of(scanner, &id, region)? {
             let (kind, compressed) = (kind_of(&spec, &magic), Some(stream.clone()));

@@ -53,7 +53,7 @@ impl Entry {
             return Ok(Contents { offset: payload.start, size: payload.len, compressed: None });
         }
         let (data, size) = (payload.part(0, self.0.le32(16).into(), "an entry's compressed data")?, self.0.le64(56));
-        let stream = Stream::new(self.has(FLAG_ZSTD).then_some(Codec::Zstd), data, size);
+        let stream = Stream::new(self.has(FLAG_ZSTD).then_some(Codec::Zstd), data, size)?;
         Ok(Contents { offset: 0, size, compressed: Some(Arc::new(stream)) })
     }
 

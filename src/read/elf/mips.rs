@@ -7,6 +7,7 @@ use crate::read::error::Result;
 use crate::spec::elf::core_for;
 use crate::{Abi, ArchSpec, Environment, FloatAbi};
 
+const EF_MIPS_FP64: u32 = 0x200;
 const SHT_MIPS_ABIFLAGS: u32 = 0x7000_002a;
 const PT_MIPS_ABIFLAGS: u32 = 0x7000_0003;
 
@@ -54,5 +55,9 @@ pub(super) fn refine(file: &ElfFile<'_>, spec: &mut ArchSpec, abi: &mut Abi) -> 
     let ases = abi_flags.pread_with::<u32>(12, file.ctx.le).unwrap_or(0);
     let used = EXTENSIONS.iter().filter(|(_, in_header, in_ases)| flags & in_header != 0 || ases & in_ases != 0);
     abi.extensions = used.map(|(name, ..)| (*name).into()).collect();
+    // `cpr1_size` is 2 for 64-bit float registers, and 3 for MSA's wider ones.
+    if flags & EF_MIPS_FP64 != 0 || matches!(abi_flags.get(5), Some(2 | 3)) {
+        abi.extensions.push("fp64".into());
+    }
     Ok(())
 }

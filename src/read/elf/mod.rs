@@ -26,6 +26,7 @@ pub(crate) fn image(file: &ElfFile<'_>) -> Result<Image> {
         Machine::Amdgcn | Machine::R600 => gpu::refine_amd(file, &mut spec, &mut abi)?,
         Machine::Nvptx => gpu::refine_nvidia(file, &mut spec)?,
         Machine::Aarch64 => abi.code_byte_order = ByteOrder::Little,
+        Machine::Avr => abi.extensions.extend(avr_family(flags)),
         Machine::LoongArch => loongarch(flags, file.ctx.is_big(), &mut abi),
         Machine::PowerPc if file.ctx.is_big() => {
             abi.name = [None, Some("elfv1"), Some("elfv2"), None][flags as usize & 3]
@@ -36,6 +37,16 @@ pub(crate) fn image(file: &ElfFile<'_>) -> Result<Image> {
         system::refine(file, &mut spec)?;
     }
     Ok(Image { own_header: Some((file.numbers(), abi)), ..Image::new(spec, Format::Elf, file.region) })
+}
+
+/// The family of instructions, whose number is in the flags.
+fn avr_family(flags: u32) -> Option<std::string::String> {
+    match flags & 0x7f {
+        number @ (1..=6 | 25 | 31 | 35 | 51) => Some(std::format!("avr{number}")),
+        100 => Some("avrtiny".into()),
+        101..=107 => Some("xmega".into()),
+        _ => None,
+    }
 }
 
 /// The base ABI modifier of the LoongArch ELF psABI.

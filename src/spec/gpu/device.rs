@@ -54,7 +54,7 @@ impl Device {
                 ArchSpec::try_from(GpuTarget::from(GpuModel::Nvidia(sm)))?.try_into()
             }
             _ if decimal::<u32>(text).is_some() => {
-                Err(error!(Invalid, Field::Gpu, "{text:?} is ambiguous: write sm_{text} or gfx{text}"))
+                Err(error!(Invalid, Field::Gpu, "{text:?} is ambiguous: write it like sm_89 or gfx1030"))
             }
             _ => Err(not_a_device(text)),
         }

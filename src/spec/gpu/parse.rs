@@ -14,7 +14,8 @@ use crate::{AmdGpu, ArchSpec, Core, Error, Field, Machine, UnlistedName};
 const MACH_PREFIX: &str = "mach0x";
 
 fn sm_digits(name: &str) -> Option<&str> {
-    name.strip_prefix("sm_").or_else(|| name.strip_prefix("compute_"))
+    let unmarked = || name.strip_prefix("sm").filter(|rest| Sm::parse(rest).is_some());
+    name.strip_prefix("sm_").or_else(|| name.strip_prefix("compute_")).or_else(unmarked)
 }
 
 fn is_gfx_name(name: &str) -> bool {

@@ -3,7 +3,7 @@
 use alloc::{borrow::Cow, format, string::String, vec::Vec};
 
 use crate::spec::triple::environment::{AbiName, Libc, Parts};
-use crate::{ArchSpec, Core, Environment, GpuModel, Machine, Os, Vendor};
+use crate::{ArchSpec, ByteOrder, Core, Environment, GpuModel, Machine, Os, Vendor};
 
 /// The arguments of clang's `--target` and `-mcpu`, and of LLVM's `-mattr`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +44,20 @@ impl ArchSpec {
             Some(model @ (GpuModel::Nvidia(_) | GpuModel::Unlisted(_))) if self.machine() != Machine::Spirv => {
                 Some(format!("{model}").into())
             }
-            _ => self.core().row().cpu.map(Cow::Borrowed),
+            _ => self.arm_cpu_of_system().or(self.core().row().cpu).map(Cow::Borrowed),
+        }
+    }
+
+    /// Some systems have their own default for a version of Arm.
+    fn arm_cpu_of_system(&self) -> Option<&'static str> {
+        use Core::*;
+        let is_bsd_like = matches!(self.os, Some(Os::FreeBsd | Os::NetBsd | Os::OpenBsd | Os::Haiku));
+        match self.arch.in_byte_order(ByteOrder::Little).filter(|_| self.machine() == Machine::Arm)? {
+            core if self.os == Some(Os::Windows) && core.row().rank < Armv8l.row().rank => Some("cortex-a9"),
+            Armv6 | Thumbv6 if is_bsd_like => Some("arm1176jzf-s"),
+            Armv7 | Thumbv7 | Armv7a | Thumbv7a | Armv7l | Armv7f | Thumbv7f if is_bsd_like => Some("cortex-a8"),
+            Armv7k | Thumbv7k if self.is_darwin() => Some("cortex-a7"),
+            _ => None,
         }
     }
 

@@ -18,7 +18,7 @@ use crate::{ArchSpec, Error, Field};
 
 impl ArchSpec {
     /// The same 64-bit core with 4-byte addresses.
-    fn narrowed(self) -> Result<Self, Error> {
+    pub(super) fn narrowed(self) -> Result<Self, Error> {
         let libc = self.environment().and_then(|environment| environment.parts()?.libc);
         let abi = AbiName::narrowing(self.machine());
         match abi.and_then(|_| Parts { libc, abi }.environment()) {

@@ -93,6 +93,11 @@ fn parse_rare_form(text: &str, word: &str, rest: Option<&str>) -> Result<ArchSpe
         spec.gpu = subarch.narrow(spec.gpu)?;
         return Ok(spec);
     }
+    // LLVM's `mipsn32el` and the like, which name the ABI too.
+    if let Some(core) = word.strip_prefix("mipsn32").and_then(|form| core_named(&alloc::format!("mips64{form}"))) {
+        let spec = with_components(core, rest)?;
+        return if spec.is_narrowed() { Ok(spec) } else { spec.narrowed() };
+    }
     if starts_target(text) {
         if let Some(component) = text.split('-').find(|word| is_listed(word)) {
             return Err(error!(
