@@ -24,16 +24,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let code = CodeObject::read(&source, images.first().ok_or("the URI names no code")?)?;
     let load_base = address(load_base)?;
 
-    // Counted by entry, so that each name is demangled once and not for every sample.
     let mut counts = BTreeMap::new();
     for sample in samples {
-        let kernel = code.kernel_at(address(sample)?, load_base).map(|(kernel, _offset)| kernel);
-        counts.entry(kernel.map(|kernel| kernel.entry())).or_insert((0, kernel)).0 += 1;
+        let kernel = code.kernel_at(address(sample)?, load_base);
+        *counts.entry(kernel.map_or("(no kernel)", |(kernel, _offset)| kernel.name())).or_insert(0) += 1;
     }
-    let mut rows: Vec<_> = counts.into_values().collect();
-    rows.sort_by_key(|(count, _)| Reverse(*count));
-    for (count, kernel) in rows {
-        let name = kernel.map_or("(no kernel)".into(), |kernel| kernel.demangled_name());
+    let mut rows: Vec<_> = counts.into_iter().collect();
+    rows.sort_by_key(|(_, count)| Reverse(*count));
+    for (name, count) in rows {
         println!("{count:8}  {}", name.escape_debug());
     }
     Ok(())

@@ -1,9 +1,9 @@
 //! One kernel of a code object.
 
-use std::{borrow::Cow, vec::Vec};
+use std::vec::Vec;
 
 use super::metadata::KernelRecord;
-use super::{Argument, ArgumentKind, Descriptor, DescriptorField, InitialRegister, WaveInput, demangle, registers};
+use super::{Argument, ArgumentKind, Descriptor, DescriptorField, InitialRegister, WaveInput, registers};
 use crate::tables::Generation;
 
 /// Firmware that preloads arguments skips the code that would load them.
@@ -33,11 +33,6 @@ impl Kernel {
     /// Its name, mangled. This is text from the file: escape it for a terminal.
     pub fn name(&self) -> &str {
         &self.record.name
-    }
-
-    /// Its name as C++ would write it, or [`Self::name`] if that is not mangled.
-    pub fn demangled_name(&self) -> Cow<'_, str> {
-        demangle::demangle(self.name()).map_or(Cow::Borrowed(self.name()), Cow::Owned)
     }
 
     /// The entry point's address in the code object. In a relocatable object it counts from its section.

@@ -12,7 +12,7 @@
 //! ```
 
 mod code_object;
-mod demangle;
+
 mod descriptor;
 mod discovery;
 mod kernel;

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod demangle;
 mod files;
 mod json;
 mod lines;

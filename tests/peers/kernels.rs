@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use archwise::amdgpu::{Descriptor, Kernel};
 use pretty_assertions::assert_eq;
 
-use crate::support::number;
+use crate::support::{Run, archwise, number};
 use crate::{KERNEL_TARGETS, Work};
 
 type Record = BTreeMap<String, String>;
@@ -175,4 +175,13 @@ fn no_kernel_is_named_for_an_address_that_several_sections_have() {
     let code = work.code_object("k.o");
     assert_eq!(code.kernels().iter().map(Kernel::entry).collect::<Vec<_>>(), [work.symbol("k.o", "saxpy")[0]; 2]);
     assert!(code.kernel_at(0, 0).is_none());
+}
+
+#[test]
+fn a_name_that_would_take_days_to_demangle_stays_mangled() {
+    let (work, name) = (Work::new(), format!("_Z1fIX{}", "nwT_nw".repeat(30)));
+    work.write("k.ll", format!("define amdgpu_kernel void @{name}() {{ ret void }}"));
+    work.run("llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -filetype=obj k.ll -o k.o");
+    let run = Run::of(archwise(["kernels"]).arg(work.path("k.o")));
+    assert!(run.status == 0 && run.stdout.starts_with(&name) && run.stderr.contains("time limit"), "{run:?}");
 }

@@ -54,7 +54,7 @@ fn a_compressed_image_gives_its_kernels_and_globals() {
     let file = fixture("offload/libcompressed.so");
     let code = CodeObject::read(&file, &read::images(&file).unwrap()[1]).unwrap();
     let [kernel] = code.kernels() else { panic!("{:?}", names(&code)) };
-    assert_eq!((kernel.name(), &*kernel.demangled_name()), ("_Z5saxpyfPKfPf", "saxpy(float, float const*, float*)"));
+    assert_eq!(kernel.name(), "_Z5saxpyfPKfPf");
     assert_eq!(
         kernel.explicit_arguments().map(|it| (it.name(), it.offset())).collect::<Vec<_>>(),
         [(None, 0), (None, 8), (None, 16)]

@@ -58,7 +58,9 @@ fn damaged_text() {
                 [rng.choice("--::+*.09afxé\u{feff}\0%; ".chars().collect::<Vec<_>>()).unwrap()],
             );
         }
-        accepted += exercise::text(&String::from_iter(text));
+        let (text, parsers) =
+            (String::from_iter(text), [exercise::triples, exercise::names, exercise::replies, exercise::uris]);
+        accepted += parsers.iter().filter(|parse| parse(&text)).count();
     }
     assert!(accepted > 500, "only {accepted} texts were accepted");
 }

@@ -26,7 +26,7 @@ pub fn bytes(bytes: &[u8]) -> usize {
         let _ = image.identify(bytes);
         let Ok(code) = CodeObject::read(bytes, image) else { continue };
         for kernel in code.kernels().iter().take(16) {
-            let _ = (kernel.demangled_name(), kernel.first_instruction(), code.kernel_at(kernel.entry(), 0));
+            let _ = (kernel.first_instruction(), code.kernel_at(kernel.entry(), 0));
             kernel.initial_registers().iter().for_each(|register| assert!(!register.to_string().is_empty()));
         }
         code.globals().iter().take(16).for_each(|global| drop(code.initial_bytes(bytes, global)));
@@ -34,32 +34,38 @@ pub fn bytes(bytes: &[u8]) -> usize {
     images.len()
 }
 
-/// `text` is one input, or two with a tab between them. Gives the number of specs that it could stand for.
-pub fn text(text: &str) -> usize {
-    let (left, right) = text.split_once('\t').unwrap_or((text, "amdgcn"));
+/// A triple or, after a tab, a second triple or a device. Gives whether the first was accepted.
+pub fn triples(text: &str) -> bool {
+    let (left, right) = text.split_once('\t').unwrap_or((text, "gfx90a"));
+    let parsed = left.parse::<ArchSpec>().ok();
     if left.len() < 512 {
         // A leading space sends the text past the parser's short cut.
-        assert_eq!(left.parse::<ArchSpec>().ok(), format!(" {left}").parse().ok());
+        assert_eq!(parsed, format!(" {left}").parse().ok());
     }
-    let readers = [
-        str::parse,
-        ArchSpec::from_gdb_name,
-        ArchSpec::from_debian_name,
-        ArchSpec::from_uname,
-        ArchSpec::from_host_info,
-        ArchSpec::from_process_info,
-    ];
-    let specs: Vec<_> = readers.iter().flat_map(|read| read(left)).inspect(spec).collect();
-    for (left, right) in specs.iter().zip(right.parse::<ArchSpec>()) {
-        assert_eq!(left.compare(&right).result(), right.compare(left).result());
+    let Some(left) = parsed.inspect(spec) else { return false };
+    if let Ok(right) = right.parse::<ArchSpec>() {
+        assert_eq!(left.compare(&right).result(), right.compare(&left).result());
         left.merge(&right).iter().for_each(spec);
     }
-    for (code, device) in specs.iter().zip(right.parse::<Device>()) {
+    if let Ok(device) = right.parse::<Device>() {
         spec(device.spec());
-        let _ = [CodeKind::Machine, CodeKind::Ptx].map(|kind| code.runs_on(kind, &device));
+        let _ = [CodeKind::Machine, CodeKind::Ptx].map(|kind| left.runs_on(kind, &device));
     }
-    if let Ok(uri) = left.parse::<CodeObjectUri>() {
-        assert_eq!(uri.to_string().parse(), Ok(uri));
-    }
-    specs.len()
+    true
+}
+
+/// Gives whether it was a name of GDB, Debian or `uname`.
+pub fn names(text: &str) -> bool {
+    let readers = [ArchSpec::from_gdb_name, ArchSpec::from_debian_name, ArchSpec::from_uname];
+    readers.iter().flat_map(|read| read(text)).inspect(spec).count() > 0
+}
+
+/// Gives whether it was a stub's reply.
+pub fn replies(text: &str) -> bool {
+    [ArchSpec::from_host_info(text), ArchSpec::from_process_info(text)].into_iter().flatten().inspect(spec).count() > 0
+}
+
+/// Gives whether it was a code object URI.
+pub fn uris(text: &str) -> bool {
+    text.parse::<CodeObjectUri>().inspect(|uri| assert_eq!(uri.to_string().parse().as_ref(), Ok(uri))).is_ok()
 }

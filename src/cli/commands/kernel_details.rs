@@ -87,7 +87,7 @@ pub fn print_json(origin: &Origin, kernel: &Kernel, out: &mut Output) -> io::Res
     })
 }
 
-pub fn print_in_full(origin: &Origin, kernel: &Kernel, out: &mut Output) -> io::Result<()> {
+pub fn print_in_full(origin: &Origin, kernel: &Kernel, demangled: &str, out: &mut Output) -> io::Result<()> {
     let counts = [
         ("VGPRs", kernel.vgpr_count()),
         ("AGPRs", kernel.agpr_count().filter(|count| *count != 0)),
@@ -104,7 +104,7 @@ pub fn print_in_full(origin: &Origin, kernel: &Kernel, out: &mut Output) -> io::
             format!("{} bytes of LDS, {} bytes of scratch", kernel.group_segment_size(), kernel.private_segment_size()),
         ),
     ];
-    out.line(out.paint(STRONG, escape(&kernel.demangled_name())))?;
+    out.line(out.paint(STRONG, escape(demangled)))?;
     out.table("  ", None, &facts.map(|(name, value)| [name.into(), value]))?;
 
     out.line(out.paint(STRONG, format_args!("arguments: {} bytes", kernel.kernarg_size())))?;

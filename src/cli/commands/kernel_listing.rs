@@ -13,16 +13,17 @@ const HEADING: [&str; 9] = ["GPU", "WAVE", "VGPRS", "SGPRS", "LDS", "SCRATCH", "
 #[derive(Default)]
 pub struct Listing {
     pub count: usize,
-    first: Option<(Rc<Origin>, Kernel)>,
+    first: Option<(Rc<Origin>, Kernel, String)>,
     tables: Vec<(String, Vec<[String; 9]>)>,
 }
 
 impl Listing {
-    pub fn add(&mut self, origin: &Rc<Origin>, kernel: &Kernel, out: &mut Output) -> io::Result<()> {
+    pub fn add(&mut self, origin: &Rc<Origin>, kernel: &Kernel, demangled: String, out: &mut Output) -> io::Result<()> {
         self.count += 1;
         if out.is_json {
             return print_json(origin, kernel, out);
         }
+        self.first.get_or_insert_with(|| (origin.clone(), kernel.clone(), demangled.clone()));
         let count = |count: Option<u32>| count.map(|count| count.to_string()).unwrap_or_default();
         let row = [
             origin.gpu_cell(),
@@ -33,19 +34,19 @@ impl Listing {
             kernel.private_segment_size().to_string(),
             kernel.kernarg_size().to_string(),
             format!("{:#x}", kernel.entry()),
-            kernel.demangled_name().into(),
+            demangled,
         ];
         match self.tables.last_mut() {
             Some((path, rows)) if *path == origin.path => rows.push(row),
             _ => self.tables.push((origin.path.clone(), vec![row])),
         }
-        self.first.get_or_insert_with(|| (origin.clone(), kernel.clone()));
+
         Ok(())
     }
 
     pub fn finish(self, out: &mut Output) -> io::Result<()> {
-        if let (1, Some((origin, only))) = (self.count, &self.first) {
-            return print_in_full(origin, only, out);
+        if let (1, Some((origin, only, demangled))) = (self.count, &self.first) {
+            return print_in_full(origin, only, demangled, out);
         }
         for (path, rows) in &self.tables {
             if self.tables.len() > 1 {

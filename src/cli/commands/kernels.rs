@@ -9,6 +9,7 @@ use super::check::{devices, remark_on_choice};
 use super::kernel_details::Origin;
 use super::kernel_listing::Listing;
 use crate::args::{Kernels, Reading};
+use crate::demangle::Demangler;
 use crate::files::{self, Scanned};
 use crate::output::{Output, Status, Subject};
 
@@ -22,6 +23,7 @@ pub fn run(args: &Kernels, reading: &Reading, out: &mut Output) -> io::Result<()
     }
     let wanted = args.name.as_deref().map(str::trim);
     let (mut listing, mut near_matches) = (Listing::default(), Vec::new());
+    let mut demangler = Demangler::new();
     let (mut total, mut is_explained) = (0, false);
     files::for_each(&args.paths, &reading.options(), out, |mut file, out| {
         file.report_errors(out)?;
@@ -45,10 +47,13 @@ pub fn run(args: &Kernels, reading: &Reading, out: &mut Output) -> io::Result<()
                 uri: file.uri.of_image(&image).map(|uri| uri.to_string()),
                 gpu: image.spec().gpu().map(ToString::to_string),
             });
-            for kernel in code.kernels() {
-                match wanted.map(|wanted| fit(kernel, wanted)) {
-                    None | Some(Fit::Exact) => listing.add(&origin, kernel, out)?,
-                    Some(Fit::Part) if listing.count == 0 => near_matches.push((origin.clone(), kernel.clone())),
+            let needs_names = wanted.is_some() || !out.is_json;
+            let names =
+                if needs_names { demangler.names(code.kernels()) } else { vec![String::new(); code.kernels().len()] };
+            for (kernel, name) in code.kernels().iter().zip(names) {
+                match wanted.map(|wanted| fit(kernel, &name, wanted)) {
+                    None | Some(Fit::Exact) => listing.add(&origin, kernel, name, out)?,
+                    Some(Fit::Part) if listing.count == 0 => near_matches.push((origin.clone(), kernel.clone(), name)),
                     Some(_) => {}
                 }
             }
@@ -59,8 +64,11 @@ pub fn run(args: &Kernels, reading: &Reading, out: &mut Output) -> io::Result<()
         }
         Ok(())
     })?;
+    if demangler.has_given_up() {
+        out.remark("demangling ran past its time limit, so some names stay mangled")?;
+    }
     if listing.count == 0 {
-        near_matches.into_iter().try_for_each(|(origin, kernel)| listing.add(&origin, &kernel, out))?;
+        near_matches.into_iter().try_for_each(|(origin, kernel, name)| listing.add(&origin, &kernel, name, out))?;
     }
     if listing.count == 0 && out.status() == Status::Yes {
         out.worsen(Status::No);
@@ -81,14 +89,13 @@ enum Fit {
     None,
 }
 
-fn fit(kernel: &Kernel, wanted: &str) -> Fit {
-    let demangled = kernel.demangled_name();
+fn fit(kernel: &Kernel, demangled: &str, wanted: &str) -> Fit {
     let without_parameters =
         demangled.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('('));
     let contains = |name: &str| name.to_lowercase().contains(&wanted.to_lowercase());
     match () {
         _ if kernel.name() == wanted || without_parameters => Fit::Exact,
-        _ if contains(kernel.name()) || contains(&demangled) => Fit::Part,
+        _ if contains(kernel.name()) || contains(demangled) => Fit::Part,
         _ => Fit::None,
     }
 }

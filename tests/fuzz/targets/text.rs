@@ -1,4 +1,4 @@
-//! The parsers of text: triples, GPU targets, devices, other tools' names, stub replies and URIs.
+//! The parsers of text, of which `PARSER` picks one.
 
 #![no_main]
 
@@ -6,6 +6,16 @@
 #[path = "../../support/exercise.rs"]
 mod exercise;
 
+use std::sync::LazyLock;
+
+static PARSE: LazyLock<fn(&str) -> bool> = LazyLock::new(|| match &*std::env::var("PARSER").unwrap_or_default() {
+    "triples" => exercise::triples,
+    "names" => exercise::names,
+    "replies" => exercise::replies,
+    "uris" => exercise::uris,
+    other => panic!("PARSER is {other:?}, which names no parser"),
+});
+
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    exercise::text(text);
+    PARSE(text);
 });
