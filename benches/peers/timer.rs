@@ -1,4 +1,4 @@
-//! Runs criterion, and turns its medians into a table.
+//! Runs criterion, and turns its samples into a table.
 
 use std::process::{Command, Stdio};
 use std::{fs, path::PathBuf, time::Duration};
@@ -17,7 +17,8 @@ pub struct Measure {
 impl Measure {
     fn cell(&self) -> String {
         let memory = self.peak_kilobytes.map(|peak| format!(", {:.1} MB", peak as f64 * 1.024e-3)).unwrap_or_default();
-        format!("{}: {:.1?}{memory}", self.name, Duration::from_nanos(self.nanoseconds.round() as u64))
+        let time = Duration::from_nanos(self.nanoseconds.round() as u64);
+        format!("{}: {time:.digits$?}{memory}", self.name, digits = usize::from(time.as_micros() > 0))
     }
 }
 
@@ -34,8 +35,8 @@ impl Timer {
         let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("bench");
         let _ = fs::remove_dir_all(&folder);
         fs::create_dir_all(&folder).unwrap();
-        let criterion = Criterion::default().output_directory(&folder).sample_size(20);
-        let criterion = criterion.warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(2));
+        let criterion = Criterion::default().output_directory(&folder).sample_size(50);
+        let criterion = criterion.warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(4));
         let filter = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
         Self { criterion, folder, filter, rows: Vec::new() }
     }
@@ -47,9 +48,13 @@ impl Timer {
     pub fn function(&mut self, work: &str, name: &str, routine: impl FnMut(&mut Bencher)) -> Measure {
         let id = format!("{work}-{name}").to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         self.criterion.benchmark_group("time").sampling_mode(SamplingMode::Flat).bench_function(&id, routine);
-        let estimates = fs::read(self.folder.join("time").join(&id).join("new/estimates.json")).unwrap();
-        let median = &serde_json::from_slice::<Value>(&estimates).unwrap()["median"]["point_estimate"];
-        Measure { name: name.into(), nanoseconds: median.as_f64().unwrap(), peak_kilobytes: None }
+        let file = fs::read(self.folder.join("time").join(&id).join("new/sample.json")).unwrap();
+        let samples: Value = serde_json::from_slice(&file).unwrap();
+        let column = |key: &str| samples[key].as_array().unwrap().iter().map(|number| number.as_f64().unwrap());
+        // Other work on the machine only ever adds time, so the fastest sample is the steadiest.
+        let nanoseconds =
+            column("times").zip(column("iters")).map(|(time, count)| time / count).fold(f64::MAX, f64::min);
+        Measure { name: name.into(), nanoseconds, peak_kilobytes: None }
     }
 
     /// A whole run of a program, with its output thrown away, and its peak resident memory by GNU time.

@@ -7,6 +7,8 @@ use archwise::amdgpu::Kernel;
 use cpp_demangle::{BorrowedSymbol, DemangleOptions};
 
 const MAX_GROWTH: usize = 256;
+/// The default of 2 MiB is too little for cpp_demangle's own limit on recursion.
+const STACK_SIZE: usize = 32 << 20;
 const SPARE_TIME: Duration = Duration::from_secs(1);
 /// About a hundred times what real names take.
 const TIME_PER_BYTE: Duration = Duration::from_micros(10);
@@ -35,6 +37,7 @@ impl Demangler {
         let (sender, receiver) = mpsc::channel();
         // If no thread starts, the sender is dropped and the wait ends at once.
         let _ = thread::Builder::new()
+            .stack_size(STACK_SIZE)
             .spawn(move || sender.send(names.into_iter().map(|name| demangle(&name).unwrap_or(name)).collect()));
         let Ok(names) = receiver.recv_timeout(allowed) else { return mangled() };
         self.time_left = Some(allowed.saturating_sub(started.elapsed()));
