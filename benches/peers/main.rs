@@ -9,6 +9,10 @@ mod scaling;
 mod timer;
 
 fn main() {
+    // `cargo test --all-targets` starts this program too, without the flag.
+    if !std::env::args().any(|arg| arg == "--bench") {
+        return;
+    }
     let mut timer = timer::Timer::new();
     comparisons::run(&mut timer);
     scaling::run(&mut timer);
