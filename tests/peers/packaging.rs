@@ -27,9 +27,21 @@ fn the_package_and_the_repository_install_and_each_feature_builds_outside() {
     run(&mut cargo("package --locked --allow-dirty --no-verify"));
     run(work.command("tar -xf").arg(target.join(format!("package/{package}.crate"))));
 
+    // A repository of the working tree, so that the test does not depend on how this one was checked out.
+    work.run("git init --quiet repository");
+    for line in
+        ["add --all", "-c user.name=test -c user.email=test commit --quiet --no-verify --no-gpg-sign --message=test"]
+    {
+        let mut git = Command::new("git");
+        run(git
+            .env("GIT_DIR", work.path("repository/.git"))
+            .env("GIT_WORK_TREE", in_project(""))
+            .args(line.split(' ')));
+    }
+
     for source in [
         ["--path", &work.path(&package).display().to_string()],
-        ["--git", &format!("file://{}", in_project("").display())],
+        ["--git", &format!("file://{}", work.path("repository").display())],
     ] {
         run(cargo("install --locked --debug --force archwise --root").arg(work.path("installed")).args(source));
         let output = run(Command::new(work.path("installed/bin/archwise")).arg(fixture_path("amdgpu/hsa_v6.co")));
