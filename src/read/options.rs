@@ -6,8 +6,12 @@ use crate::ArchSpec;
 /// that names it. An image keeps the limits that it was found under.
 ///
 /// ```
-/// let options = archwise::read::Options::default().deep(true).max_entries(10);
-/// assert_ne!(options, Default::default());
+/// use archwise::read::{ErrorKind, Options, scan};
+///
+/// let file = std::fs::File::open("tests/fixtures/cpu/universal.o")?; // four slices
+/// let error = scan(&file, &Options::default().max_entries(3)).find_map(Result::err).unwrap();
+/// assert_eq!(error.kind(), ErrorKind::Limit);
+/// # Ok::<(), std::io::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
