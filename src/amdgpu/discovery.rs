@@ -63,7 +63,12 @@ pub(super) fn kernels(
         unsized_kernels.extend((kernel.code_size == 0).then_some(kernels.len()));
         kernels.push(kernel);
     }
-    if let Some(symbol) = by_symbol.iter().filter(|(_, unused)| !unused.is_empty()).map(|(symbol, _)| symbol).min() {
+    // A weak kernel of several inputs leaves a record from each, so one that is left over may still be defined.
+    by_symbol.retain(|_, unused| !unused.is_empty());
+    if !by_symbol.is_empty() {
+        symbols.iter().filter(|symbol| is_descriptor(symbol)).for_each(|symbol| drop(by_symbol.remove(symbol.name)));
+    }
+    if let Some(symbol) = by_symbol.keys().min() {
         return Err(fault!(Malformed, "the metadata names the descriptor {:?}, which no symbol defines", text(symbol)));
     }
     if !unsized_kernels.is_empty() {

@@ -185,3 +185,15 @@ fn a_name_that_would_take_days_to_demangle_stays_mangled() {
     let run = Run::of(archwise(["kernels"]).arg(work.path("k.o")));
     assert!(run.status == 0 && run.stdout.starts_with(&name) && run.stderr.contains("time limit"), "{run:?}");
 }
+
+#[test]
+fn a_weak_kernel_of_two_inputs_is_one_kernel() {
+    let work = Work::new();
+    work.write("k.ll", "define weak_odr protected amdgpu_kernel void @k(i32 %a) { ret void }");
+    work.run("llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -filetype=obj k.ll -o k.o");
+    work.run("ld.lld -shared k.o k.o -o k.co");
+    assert_eq!(metadata(&work.run("llvm-readelf -n k.co")).len(), 2);
+    let code = work.code_object("k.co");
+    let [kernel] = code.kernels() else { panic!("{:?}", code.kernels()) };
+    assert_eq!((kernel.entry(), kernel.explicit_arguments().count()), (work.symbol("k.co", "k")[0], 1));
+}

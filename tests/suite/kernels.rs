@@ -92,6 +92,14 @@ fn damaged_metadata_is_an_error() {
 }
 
 #[test]
+fn metadata_for_a_descriptor_that_no_symbol_defines_is_an_error() {
+    let file = fixture("amdgpu/hsa_v6.co");
+    let file = patched(&file, position(&file, b"bump.kd"), b"jump.kd");
+    let error = CodeObject::read(&file, &only_image(&file)).unwrap_err();
+    assert_eq!(error.to_string(), r#"the metadata names the descriptor "jump.kd", which no symbol defines"#);
+}
+
+#[test]
 fn any_64_bytes_survive_decoding_and_encoding() {
     let mut rng = fastrand::Rng::with_seed(1);
     for target in AmdGpu::all().map(|gpu| ArchSpec::from(gpu.core())).chain([spec("amdgcn")]) {
