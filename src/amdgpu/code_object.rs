@@ -173,12 +173,8 @@ impl CodeObject {
     pub fn initial_bytes<S: Source + ?Sized>(&self, source: &S, global: &Global) -> Result<Vec<u8>> {
         let Global { name, size, extent, .. } = global;
         let extent = extent.ok_or_else(|| fault!(Malformed, "the global {name:?} lies outside its section"))?;
-        let limit = self.image.options.max_decompressed_size.min(isize::MAX as u64);
-        if extent.stored < *size && *size > limit {
-            return Err(fault!(
-                Limit,
-                "the global {name:?} has {size} bytes, past the decompressed size limit of {limit}"
-            ));
+        if extent.stored < *size {
+            self.image.options.check_expansion(format_args!("the global {name:?} has"), *size)?;
         }
         let mut bytes = match extent.stored {
             0 => return Ok(std::vec![0; *size as usize]),

@@ -37,7 +37,7 @@ pub(super) fn kernels(
     while let Some(mut record) = records.pop() {
         by_symbol.entry(std::mem::take(&mut record.symbol).into_bytes()).or_default().push(record);
     }
-    let (mut kernels, mut unsized_kernels) = (Vec::new(), Vec::new());
+    let mut kernels = Vec::new();
     for symbol in symbols {
         let kernel = match symbol.kind {
             STT_AMDGPU_HSA_KERNEL => old_kernel(table, symbol, spec)?,
@@ -60,7 +60,6 @@ pub(super) fn kernels(
             }
             _ => continue,
         };
-        unsized_kernels.extend((kernel.code_size == 0).then_some(kernels.len()));
         kernels.push(kernel);
     }
     // A weak kernel of several inputs leaves a record from each, so one that is left over may still be defined.
@@ -71,7 +70,7 @@ pub(super) fn kernels(
     if let Some(symbol) = by_symbol.keys().min() {
         return Err(fault!(Malformed, "the metadata names the descriptor {:?}, which no symbol defines", text(symbol)));
     }
-    if !unsized_kernels.is_empty() {
+    if kernels.iter().any(|kernel| kernel.code_size == 0) {
         // Assembly often states no size, and such a kernel runs up to whatever comes next.
         let mut stops: Vec<_> = symbols
             .iter()
@@ -80,10 +79,9 @@ pub(super) fn kernels(
             .chain(table.code_ends())
             .collect();
         stops.sort_unstable();
-        for index in unsized_kernels {
-            let entry = kernels[index].entry;
-            kernels[index].code_size =
-                stops.get(stops.partition_point(|stop| *stop <= entry)).map_or(0, |stop| stop - entry);
+        for kernel in kernels.iter_mut().filter(|kernel| kernel.code_size == 0) {
+            let entry = kernel.entry;
+            kernel.code_size = stops.get(stops.partition_point(|stop| *stop <= entry)).map_or(0, |stop| stop - entry);
         }
     }
     Ok(kernels)

@@ -62,7 +62,7 @@ pub fn for_each(
     mut visit: impl FnMut(Scanned, &mut Output) -> io::Result<()>,
 ) -> io::Result<()> {
     for operand in operands {
-        let whole = locate(operand).ok().filter(|uri| is_uri(operand) && uri.size().is_none());
+        let whole = is_uri(operand).then(|| locate(operand).ok()).flatten().filter(|uri| uri.size().is_none());
         let path = whole.as_ref().and_then(CodeObjectUri::path).unwrap_or(Path::new(operand));
         if path.is_dir() {
             let result = walk(path, options, out, &mut visit);

@@ -64,7 +64,7 @@ impl Codec {
     pub fn stream_length(self, region: Region<'_>, raw_size: u64) -> Result<u64> {
         match self {
             Self::Zlib => {
-                check_size(raw_size, region)?;
+                region.options().check_expansion("it expands to", raw_size)?;
                 let mut decoder = flate2::bufread::ZlibDecoder::new(buffered(region));
                 let decoded =
                     io::copy(&mut decoder.by_ref().take(raw_size + 1), &mut io::sink()).map_err(stream_error)?;
@@ -94,15 +94,6 @@ fn zstd_frame_length(region: Region<'_>) -> Result<u64> {
     }
 }
 
-fn check_size(raw_size: u64, region: Region<'_>) -> Result<()> {
-    match region.options().max_decompressed_size.min(isize::MAX as u64) {
-        limit if raw_size > limit => {
-            Err(fault!(Limit, "it expands to {raw_size} bytes, past the decompressed size limit of {limit}"))
-        }
-        _ => Ok(()),
-    }
-}
-
 fn check_length(found: u64, declared: u64) -> Result<()> {
     match found == declared {
         true => Ok(()),
@@ -121,13 +112,12 @@ pub(super) struct Stream {
 
 impl Stream {
     pub fn new(codec: Option<Codec>, region: Region<'_>, raw_size: u64) -> Result<Self> {
-        check_size(raw_size, region)?;
+        region.options().check_expansion("it expands to", raw_size)?;
         Ok(Self { codec, offset: region.start, size: region.len, raw_size, cache: OnceCell::new() })
     }
 
     fn decode(&self, source: Region<'_>, len: u64) -> Result<Vec<u8>> {
         let region = source.part(self.offset, self.size, "the compressed data")?;
-
         let Some(codec) = self.codec else {
             let mut bytes = vec![0; self.raw_size.min(self.size.saturating_mul(LZ4_MAX_RATIO)) as usize];
             let length =

@@ -66,4 +66,15 @@ impl Options {
     pub fn max_triple_length(self, max_triple_length: usize) -> Self {
         Self { max_triple_length, ..self }
     }
+
+    /// `subject` ends in its verb, as "it expands to" does.
+    #[cfg(feature = "offload")]
+    pub(crate) fn check_expansion(&self, subject: impl std::fmt::Display, size: u64) -> Result<(), super::Error> {
+        match self.max_decompressed_size.min(isize::MAX as u64) {
+            limit if size > limit => {
+                Err(super::error::fault!(Limit, "{subject} {size} bytes, past the decompressed size limit of {limit}"))
+            }
+            _ => Ok(()),
+        }
+    }
 }

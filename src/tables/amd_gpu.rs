@@ -31,7 +31,6 @@ pub(crate) struct AmdGpuRow {
     pub name: &'static str,
     pub core: Core,
     pub arch: Core,
-
     pub aliases: &'static [&'static str],
     pub subarchs: &'static [&'static str],
     pub isa_version: Option<[u8; 3]>,

@@ -1,72 +1,16 @@
-//! `archwise check`, and the devices that other commands take too.
+//! `archwise check`.
 
-use std::{io, path::Path};
+use std::io;
 
+use archwise::Device;
 use archwise::offload::{self, Coverage};
 use archwise::read::ErrorKind;
-use archwise::{Device, GpuModel, GpuTarget, Sm};
 use serde_json::json;
 
+use super::devices::{NO_GPU_CODE, devices};
 use crate::args::{Check, Reading};
 use crate::files;
 use crate::output::{BAD, DOUBTFUL, GOOD, Output, Status, Subject, escape};
-
-pub const NO_GPU_CODE: &str = "no GPU code found; --deep also searches data sections";
-
-fn is_unlisted(device: &Device) -> bool {
-    match device.spec().gpu().and_then(GpuTarget::model) {
-        Some(GpuModel::Nvidia(sm)) => Sm::all().all(|listed| listed != *sm),
-        model => !matches!(model, Some(GpuModel::Amd(_))),
-    }
-}
-
-/// For the commands that act on the chosen images: says where the choice is not the whole story.
-pub fn remark_on_choice(name: &str, device: &Device, answer: &offload::Check<'_>, out: &mut Output) -> io::Result<()> {
-    if answer.coverage() == Coverage::Partial {
-        out.remark(format_args!("{name}: {answer}"))?;
-    }
-    let is_guess = |code: &&GpuTarget| {
-        let settings = [GpuTarget::sramecc, GpuTarget::xnack];
-        settings.iter().any(|setting| setting(code).is_some() && device.spec().gpu().and_then(setting).is_none())
-    };
-    match answer.selected().iter().filter_map(|image| image.spec().gpu()).find(is_guess) {
-        Some(code) => {
-            out.remark(format_args!("{name}: chose the code for {code}, a setting that the device leaves unstated"))
-        }
-        None => Ok(()),
-    }
-}
-
-/// The devices named, else those of the topology or of this machine. Each failure is reported.
-pub fn devices(names: &[String], topology: Option<&Path>, out: &mut Output) -> io::Result<Vec<Device>> {
-    let mut devices = Vec::new();
-    for name in names {
-        match name.parse::<Device>() {
-            Ok(device) => {
-                if is_unlisted(&device) {
-                    out.remark(format_args!("{device} is not a listed GPU; `archwise list` has those that are"))?;
-                }
-                devices.push(device);
-            }
-            Err(error) => out.fail(Subject::Input(name), error)?,
-        }
-    }
-    if !names.is_empty() {
-        return Ok(devices);
-    }
-    let found = topology
-        .map_or_else(offload::local_devices, |path| offload::topology_devices(path, |name| std::env::var(name).ok()));
-    let place = topology.map_or(offload::KFD_TOPOLOGY.into(), Path::to_string_lossy);
-    match found {
-        Ok(found) if found.is_empty() => out.fail(
-            Subject::Path(&place),
-            "no AMD GPU found; name one with --device, such as --device gfx90a or --device sm_89",
-        )?,
-        Ok(found) => devices = found,
-        Err(error) => out.fail(Subject::Path(&place), error)?,
-    }
-    Ok(devices)
-}
 
 pub fn run(args: &Check, reading: &Reading, out: &mut Output) -> io::Result<()> {
     let devices = devices(&args.devices, args.topology.as_deref(), out)?;

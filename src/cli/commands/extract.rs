@@ -5,7 +5,7 @@ use std::{io, path::Path};
 use archwise::offload::{self, Coverage, Existing};
 use serde_json::json;
 
-use super::check::{NO_GPU_CODE, devices, remark_on_choice};
+use super::devices::{NO_GPU_CODE, devices, remark_on_choice};
 use crate::args::{Extract, Reading};
 use crate::output::{Output, Status, Subject, escape};
 use crate::{files, json::Text};

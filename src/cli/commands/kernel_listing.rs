@@ -40,7 +40,6 @@ impl Listing {
             Some((path, rows)) if *path == origin.path => rows.push(row),
             _ => self.tables.push((origin.path.clone(), vec![row])),
         }
-
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::{io, rc::Rc};
 use archwise::amdgpu::{CodeObject, Kernel};
 use archwise::{CodeKind, Device, Image, Machine, Os, offload};
 
-use super::check::{devices, remark_on_choice};
+use super::devices::{devices, remark_on_choice};
 use super::kernel_details::Origin;
 use super::kernel_listing::Listing;
 use crate::args::{Kernels, Reading};

@@ -5,13 +5,10 @@ use std::io;
 use archwise::{ArchSpec, Core, GpuModel, GpuTarget, Sm};
 use serde_json::json;
 
+use super::model;
 use crate::args::List;
 use crate::json;
 use crate::output::{Output, Status};
-
-fn model(spec: &ArchSpec) -> Option<&GpuModel> {
-    spec.gpu()?.model()
-}
 
 fn aliases(spec: &ArchSpec) -> &'static [&'static str] {
     match model(spec) {

@@ -1,6 +1,7 @@
 //! A module for each command, and the words that several use.
 
 pub mod check;
+mod devices;
 pub mod extract;
 mod kernel_details;
 mod kernel_listing;
@@ -11,6 +12,10 @@ pub mod show;
 pub mod triple;
 
 use archwise::{ArchSpec, GpuModel};
+
+fn model(spec: &ArchSpec) -> Option<&GpuModel> {
+    spec.gpu()?.model()
+}
 
 /// `RDNA 2: Radeon RX 6600`, or whichever half is known.
 fn family_and_products(model: &GpuModel) -> String {

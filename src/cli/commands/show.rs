@@ -134,7 +134,7 @@ fn summary(file: &Scanned, width: usize, out: &mut Output) -> io::Result<()> {
     });
     let row = |(image, count, size): &(&Image, usize, u64)| {
         let gpu = image.spec().gpu();
-        let about = gpu.and_then(|gpu| gpu.model()).map(super::family_and_products).unwrap_or_default();
+        let about = super::model(image.spec()).map(super::family_and_products).unwrap_or_default();
         let target = gpu.map_or_else(|| image.spec().to_string(), ToString::to_string);
         [target, image.kind().to_string(), count.to_string(), DecimalBytes(*size).to_string(), about]
     };
@@ -143,7 +143,7 @@ fn summary(file: &Scanned, width: usize, out: &mut Output) -> io::Result<()> {
 
 /// By name, gfx1030 would come before gfx803.
 fn generation_order(spec: &ArchSpec) -> (Option<u16>, Option<[u8; 3]>) {
-    match spec.gpu().and_then(|gpu| gpu.model()) {
+    match super::model(spec) {
         Some(GpuModel::Amd(gpu)) => (None, gpu.isa_version()),
         Some(GpuModel::Nvidia(sm)) => (Some(sm.number()), None),
         _ => (Some(u16::MAX), None),
@@ -171,6 +171,6 @@ fn facts(image: &Image) -> String {
     {
         facts.push(format!("CPU type {cpu_type:#x}, subtype {cpu_subtype:#x}"));
     }
-    facts.extend(spec.gpu().and_then(|gpu| gpu.model()?.family()).map(String::from));
+    facts.extend(super::model(spec).and_then(GpuModel::family).map(String::from));
     facts.join(", ")
 }
