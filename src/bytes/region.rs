@@ -8,6 +8,8 @@ use super::work::PARSED_BYTE;
 use super::{Error, Holder, Limit, Limits, Location, Meter, Result, Source, fault};
 
 const BLOCK: u64 = 4096;
+/// A table's names mostly lie just before it, and are read after it.
+const LOOK_BEHIND: u64 = 512;
 
 /// A sound file is read a few times over at most. Only entries that share their bytes cost more.
 const READS_PER_BYTE: u64 = 16;
@@ -73,7 +75,7 @@ impl<'a> Input<'a> {
         let (index, start) = match self.size.saturating_sub(BLOCK) {
             _ if offset + length <= BLOCK => (0, 0),
             last if offset >= last => (1, last),
-            _ => (2, offset),
+            _ => (2, offset.saturating_sub(LOOK_BEHIND.min(BLOCK - length))),
         };
         let block = &mut blocks[index];
         if offset < block.start || offset + length > block.start + block.bytes.len() as u64 {

@@ -1,11 +1,11 @@
 //! The command line.
 
-use std::{ffi::OsString, path::PathBuf, sync::OnceLock};
+use std::{env, ffi::OsString, path::PathBuf, sync::OnceLock};
 
 use archwise::read::{Options, Selection};
 use archwise::{ArchSpec, Assumption, LayoutKind, Scheme, Version};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 /// Tells exactly what machine a piece of code is for, GPUs included.
 #[derive(Parser)]
@@ -27,6 +27,20 @@ pub struct Cli {
     pub json: bool,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+impl Cli {
+    /// [`Parser::parse`], but quicker. clap would copy each global flag into every command, which takes longer than
+    /// reading a file, so they go only into the commands that the line names.
+    pub fn of_command_line() -> Self {
+        let (words, parser): (Vec<_>, _) = (env::args_os().collect(), Self::command());
+        let global_flags: Vec<_> = parser.get_arguments().filter(|flag| flag.is_global_set()).cloned().collect();
+        let parser = parser.mut_args(|flag| flag.global(false)).mut_subcommands(|command| {
+            let is_named = words.iter().any(|word| word == command.get_name());
+            if is_named { command.args(&global_flags) } else { command }
+        });
+        Self::from_arg_matches_mut(&mut parser.get_matches_from(words)).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Args)]

@@ -11,13 +11,13 @@ mod parallel;
 
 use std::{io, process::ExitCode};
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use args::{Cli, Command};
 use output::{Output, Status};
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::of_command_line();
     if let (Some(_), [path, ..]) = (&cli.command, &cli.show.paths[..]) {
         let message = format!("{path:?} stands before the command; put it after");
         Cli::command().error(clap::error::ErrorKind::UnknownArgument, message).exit();

@@ -51,7 +51,8 @@ pub(super) fn contents(name: &[u8], is_data: bool, file: Region<'_>, options: &O
         file.charge(label.len() as u64)?;
         return Ok(Some(Contents::BundleEntry(label.to_vec())));
     }
-    let is = |wanted: &str| name.strip_prefix(wanted.as_bytes()).is_some_and(|rest| matches!(rest, [] | [0, ..]));
+    // Most names fail the first test, which costs less.
+    let is = |wanted: &str| name.get(wanted.len()).is_none_or(|end| *end == 0) && name.starts_with(wanted.as_bytes());
     let named = NAMES.iter().find(|(whole, cut, _)| is(whole) || is(cut)).map(|(.., contents)| contents.clone());
     Ok(named.or((is_data && options.deep).then_some(Contents::Data)))
 }

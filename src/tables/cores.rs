@@ -2,7 +2,8 @@
 
 use core::fmt;
 
-use super::generated::cores::CORES;
+use super::generated::cores::{CORES, core_aliases};
+use super::inline::{Few, Text};
 use super::{AmdGpu, Core, Machine};
 
 /// The order of the bytes in a number. It prints and parses as `little` or `big`.
@@ -24,24 +25,23 @@ pub(crate) enum ArmProfile {
 /// The columns are explained in `data/cores.tsv`.
 pub(crate) struct CoreRow {
     pub core: Core,
-    pub name: &'static str,
-    pub aliases: &'static [&'static str],
+    pub name: Text<23>,
     pub machine: Machine,
     pub address_size: u8,
     pub byte_order: ByteOrder,
     pub min_opcode: u32,
     pub max_opcode: u32,
-    pub line: Option<&'static str>,
+    pub line: Option<Text<15>>,
     pub rank: u8,
     pub arm_version: Option<u8>,
     pub arm_profile: Option<ArmProfile>,
     pub is_thumb: bool,
-    pub isa: &'static str,
+    pub isa: Text<23>,
     pub synonym: Option<Core>,
     pub llvm: Option<Core>,
-    pub cpu: Option<&'static str>,
+    pub cpu: Option<Text<23>>,
     pub twin: Option<Core>,
-    pub also: &'static [Core],
+    pub also: Few<Core, 16>,
     pub gpu: Option<AmdGpu>,
 }
 
@@ -61,12 +61,12 @@ impl Core {
 
     /// The first component of its triple: LLDB's name, else LLVM's. AMD processors share `amdgcn` or `r600`.
     pub fn name(self) -> &'static str {
-        self.row().name
+        &self.row().name
     }
 
     /// Other first components that parse to the same name.
     pub fn aliases(self) -> &'static [&'static str] {
-        self.row().aliases
+        core_aliases(self)
     }
 
     /// The family that it belongs to.
@@ -82,6 +82,11 @@ impl Core {
     /// The processor, if this core is a listed AMD GPU.
     pub fn amd_gpu(self) -> Option<AmdGpu> {
         self.row().gpu
+    }
+
+    /// Its instructions, as `data/isa.tsv` names them.
+    pub(crate) fn isa(self) -> &'static str {
+        &self.row().isa
     }
 
     pub(crate) fn in_byte_order(self, order: ByteOrder) -> Option<Self> {

@@ -1,6 +1,7 @@
 //! The rows of `data/isa.tsv`, which explains their columns.
 
 use super::generated::isa::{ISA_COUNT, ISAS, isa_named};
+use super::inline::{Few, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum IsaKind {
@@ -14,12 +15,20 @@ pub(crate) enum IsaKind {
 /// `implies` and `may_be` also hold all that follows from their items.
 pub(crate) struct IsaRow {
     pub position: u16,
-    pub name: &'static str,
+    pub name: Text<31>,
     pub kind: IsaKind,
     pub implies: IsaSet,
-    pub same_as: &'static [&'static [&'static str]],
+    /// Each way to make it up, as the positions of its parts.
+    pub same_as: Few<Few<u16, 8>, 2>,
     pub may_be: IsaSet,
-    pub llvm: Option<&'static str>,
+    pub llvm: Option<Text<31>>,
+}
+
+impl IsaRow {
+    /// Each way to make it up of other extensions.
+    pub fn ways(&self) -> impl Iterator<Item = impl Iterator<Item = &'static str>> {
+        self.same_as.iter().map(|parts| parts.iter().map(|position| ISAS[usize::from(*position)].name.as_str()))
+    }
 }
 
 const WORD_BITS: usize = u64::BITS as usize;

@@ -6,6 +6,7 @@ mod cores;
 pub(crate) mod descriptor;
 pub(crate) mod frames;
 pub(crate) mod index;
+pub(crate) mod inline;
 pub(crate) mod isa;
 pub(crate) mod layouts;
 pub(crate) mod platforms;
@@ -94,13 +95,13 @@ pub(crate) struct OsAbiRow {
 }
 
 /// How a format or tool writes a core. Several keys may mean one core, and several cores share a key.
-pub(crate) struct Encoding<Key> {
+pub(crate) struct Encoding<Key, const ROOM: usize = 24> {
     pub key: Key,
     pub core: Core,
-    pub written_for: &'static [Core],
+    pub written_for: inline::Few<Core, ROOM>,
 }
 
-impl<Key: Copy + PartialEq> Encoding<Key> {
+impl<Key: Copy + PartialEq, const ROOM: usize> Encoding<Key, ROOM> {
     pub fn decode(table: &[Self], key: Key) -> Option<Core> {
         table.iter().find(|row| row.key == key).map(|row| row.core)
     }

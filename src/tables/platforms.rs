@@ -1,6 +1,7 @@
 //! The rows of `data/names.tsv`, which explains their columns.
 
 use super::index::{self, EMPTY, hash_name};
+use super::inline::{Few, Text};
 use crate::{Core, Environment, Machine, Os};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,17 +20,19 @@ pub(crate) enum Component<T> {
 }
 
 pub(crate) struct NameRow {
-    pub name: &'static str,
+    /// Among the rows of its scheme.
+    pub position: u16,
+    pub name: Text<47>,
     /// Without its gaps. A system has a stand-in for its core.
-    pub platform: &'static str,
+    pub platform: Text<95>,
     /// `None` for a system, whose CPU another row fills in. This and the next three fields repeat what `platform`
     /// says, so that most rows can be ruled out without parsing it.
     pub core: Option<Core>,
-    pub level: Option<&'static str>,
+    pub level: Option<Text<15>>,
     pub os: Component<Os>,
     pub environment: Component<Environment>,
-    /// Empty if any CPU fits.
-    pub cpus: &'static [&'static str],
+    /// The positions of the CPUs that fit. Empty if any does.
+    pub cpus: Few<u16, 16>,
     pub is_cpu: bool,
     pub usage: Usage,
     /// How many numbers its `{version}` has; 0 if it has none.
@@ -53,7 +56,7 @@ impl Names {
 
     /// The row that is read for just this name. There is at most one.
     pub fn named(&self, name: &str) -> Option<&'static NameRow> {
-        let row_at = |position| Some(&self.rows[usize::from(position)]).filter(|row| row.name == name);
+        let row_at = |position| Some(&self.rows[usize::from(position)]).filter(|row| row.name == *name);
         index::find(self.by_name, hash_name(name), row_at)
     }
 
@@ -74,7 +77,7 @@ pub(crate) const fn index_names<const SLOTS: usize>(rows: &[NameRow]) -> [u16; S
     let (mut slots, mut position) = ([EMPTY; SLOTS], 0);
     while position < rows.len() {
         if !matches!(rows[position].usage, Usage::Out) {
-            index::insert(&mut slots, hash_name(rows[position].name), position as u16);
+            index::insert(&mut slots, hash_name(rows[position].name.as_str()), position as u16);
         }
         position += 1;
     }

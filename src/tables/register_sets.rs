@@ -1,6 +1,9 @@
 //! The rows of `data/registers.tsv` and `data/views.tsv`, which explain their columns, and the indexes to them.
 
+use core::ops::Range;
+
 use super::index::{self, EMPTY, hash_name};
+use super::inline::{Few, Text};
 use super::units::Units;
 
 /// What kind of value a register is made for.
@@ -19,25 +22,27 @@ pub enum RegisterClass {
 }
 
 pub(crate) struct RegisterRow {
-    /// Its own name, and then its aliases.
-    pub names: &'static [&'static str],
+    pub name: Text<15>,
+    /// Where they are among [`RegisterSet::aliases`].
+    pub aliases: Range<u16>,
     pub class: RegisterClass,
     /// `None` is the width of the general registers.
     pub bits: Option<u16>,
     /// The last of these that a chip has the units for replaces `bits`.
-    pub other_widths: &'static [(Units, u16)],
+    pub other_widths: Few<(Units, u16), 5>,
     /// In the order of [`Numbering`].
     pub numbers: [Option<u16>; 3],
-    pub breakpad: Option<&'static str>,
+    pub breakpad: Option<Text<15>>,
     pub units: Units,
     /// Those of its aliases that name other bits than it does.
-    pub views: &'static [ViewRow],
+    pub views: Few<ViewRow, 4>,
     /// The position of the register that it is a part of, and its offset there.
     pub within: Option<(u16, u8)>,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct ViewRow {
-    /// Its place in [`RegisterRow::names`].
+    /// Its place among the register's names. The register's own is the first, and its aliases follow.
     pub name: u8,
     pub bits: u16,
     pub offset: u8,
@@ -53,6 +58,7 @@ pub(crate) enum Numbering {
 
 pub(crate) struct RegisterSet {
     pub rows: &'static [RegisterRow],
+    pub aliases: &'static [&'static str],
     /// In the order of [`Numbering`]. An entry is a position in `rows`.
     pub by_number: [&'static [u16]; 3],
     /// An entry counts [`MOST_NAMES`] for each row, and then the names of its own row.
@@ -61,7 +67,8 @@ pub(crate) struct RegisterSet {
 
 const MOST_NAMES: usize = 8;
 
-pub(crate) static NO_REGISTERS: RegisterSet = RegisterSet { rows: &[], by_number: [&[]; 3], by_name: &[] };
+pub(crate) static NO_REGISTERS: RegisterSet =
+    RegisterSet { rows: &[], aliases: &[], by_number: [&[]; 3], by_name: &[] };
 
 impl RegisterSet {
     /// The position of the register.
@@ -77,9 +84,23 @@ impl RegisterSet {
     pub fn named(&self, name: &str) -> Option<(u16, u8)> {
         index::find(self.by_name, hash_name(name), |entry| {
             let (position, place) = (usize::from(entry) / MOST_NAMES, usize::from(entry) % MOST_NAMES);
-            let own = self.rows.get(position)?.names.get(place)?;
-            own.eq_ignore_ascii_case(name).then_some((position as u16, place as u8))
+            let row = self.rows.get(position)?;
+            let own = if place == 0 { row.name.as_bytes() } else { self.name_at(row, place as u8).as_bytes() };
+            own.eq_ignore_ascii_case(name.as_bytes()).then_some((position as u16, place as u8))
         })
+    }
+
+    #[inline]
+    pub fn aliases_of(&self, row: &RegisterRow) -> &'static [&'static str] {
+        &self.aliases[row.aliases.start.into()..row.aliases.end.into()]
+    }
+
+    #[inline]
+    pub fn name_at(&self, row: &'static RegisterRow, place: u8) -> &'static str {
+        match place {
+            0 => &row.name,
+            _ => self.aliases_of(row)[usize::from(place) - 1],
+        }
     }
 }
 
@@ -94,15 +115,19 @@ pub(crate) const fn index_numbers<const SLOTS: usize>(rows: &[RegisterRow], numb
     slots
 }
 
-pub(crate) const fn index_names<const SLOTS: usize>(rows: &[RegisterRow]) -> [u16; SLOTS] {
-    let (mut slots, mut entry) = ([EMPTY; SLOTS], 0);
-    while entry < rows.len() * MOST_NAMES {
-        let (names, place) = (rows[entry / MOST_NAMES].names, entry % MOST_NAMES);
-        assert!(names.len() <= MOST_NAMES);
-        if place < names.len() {
-            index::insert(&mut slots, hash_name(names[place]), entry as u16);
+pub(crate) const fn index_names<const SLOTS: usize>(rows: &[RegisterRow], aliases: &[&str]) -> [u16; SLOTS] {
+    let (mut slots, mut position) = ([EMPTY; SLOTS], 0);
+    while position < rows.len() {
+        let (row, entry) = (&rows[position], (position * MOST_NAMES) as u16);
+        index::insert(&mut slots, hash_name(row.name.as_str()), entry);
+        let mut alias = row.aliases.start;
+        while alias < row.aliases.end {
+            let place = alias - row.aliases.start + 1;
+            assert!((place as usize) < MOST_NAMES);
+            index::insert(&mut slots, hash_name(aliases[alias as usize]), entry + place);
+            alias += 1;
         }
-        entry += 1;
+        position += 1;
     }
     slots
 }

@@ -1,6 +1,6 @@
 //! The core table: the rows of `cores.tsv`, their twins, and a core for each AMD processor.
 
-use crate::tsv::{Data, Row, Unique, lookup, option, public_enum, slice, table, variant};
+use crate::tsv::{Data, Row, Unique, block, few, lookup, option, public_enum, slice, table, text, variant};
 
 pub struct Core {
     pub row: Row,
@@ -87,29 +87,28 @@ impl Cores {
         };
         let also = row.list("also").into_iter().filter_map(|name| self.referred(core, name));
         format!(
-            "CoreRow {{ core: {}, name: {:?}, aliases: &{:?}, machine: Machine::{}, address_size: {}, \
-             byte_order: ByteOrder::{}, min_opcode: {}, max_opcode: {}, line: {:?}, rank: {}, arm_version: {:?}, \
-             arm_profile: {}, is_thumb: {}, isa: {:?}, synonym: {}, llvm: {}, cpu: {:?}, \
+            "CoreRow {{ core: {}, name: {}, machine: Machine::{}, address_size: {}, \
+             byte_order: ByteOrder::{}, min_opcode: {}, max_opcode: {}, line: {}, rank: {}, arm_version: {:?}, \
+             arm_profile: {}, is_thumb: {}, isa: {}, synonym: {}, llvm: {}, cpu: {}, \
              twin: {}, also: {}, gpu: {} }}",
             gpu.map_or(core.path.clone(), |(_, gpu)| gpu_core(gpu)),
-            core.names[0],
-            &core.names[1..],
+            text(&core.names[0]),
             row.get("machine"),
             row.number("address_size"),
             if core.big_endian { "Big" } else { "Little" },
             row.optional_number("min_opcode").unwrap_or(0),
             gpu.map_or(row, |(_, gpu)| gpu).optional_number("max_opcode").unwrap_or(0),
-            row.optional("line"),
+            option(row.optional("line").map(text)),
             row.number("rank"),
             row.optional_number("version"),
             option(row.optional("profile").map(|_| format!("ArmProfile::{}", row.one_of("profile", &["R", "M"])))),
             row.flag("thumb"),
-            if row.get("isa") == "=" { row.get("name") } else { &self.named(row, row.get("isa")).names[0] },
+            text(if row.get("isa") == "=" { row.get("name") } else { &self.named(row, row.get("isa")).names[0] }),
             option(row.optional("synonym").and_then(|name| self.referred(core, name)).map(|core| &core.path)),
             option(llvm.map(|core| &core.path)),
-            gpu.map_or(row.optional("cpu"), |(_, gpu)| Some(gpu.get("name"))),
+            option(gpu.map_or(row.optional("cpu"), |(_, gpu)| Some(gpu.get("name"))).map(text)),
             option(self.twin(core).map(|twin| &twin.path)),
-            slice(also.map(|core| core.path.clone())),
+            few(also.map(|core| core.path.clone())),
             option(gpu.map(|(index, _)| format!("AmdGpu({index})"))),
         )
     }
@@ -132,7 +131,7 @@ impl Cores {
         let (variants, rows): (Vec<_>, Vec<_>) = cores.into_iter().map(|(_, core)| core).unzip();
         let dashed = self.cpus.iter().filter(|core| core.names[0].contains('-'));
         [
-            "use crate::tables::{AmdGpu, ArmProfile, ByteOrder, CoreRow, Machine};\n".into(),
+            "use crate::tables::inline::{few, text};\nuse crate::tables::{AmdGpu, ArmProfile, ByteOrder, CoreRow, Machine};\n".into(),
             public_enum(
                 "A CPU or GPU, as precisely as a triple or a file header can name one.\n///\n\
                  /// Cores are ordered as the table lists them, with newer ones last. Store names, not positions.",
@@ -142,8 +141,20 @@ impl Cores {
             table("CORES", "CoreRow", rows),
             table("DASHED_NAMES", "(&str, Core)", dashed.map(|core| format!("({:?}, {})", core.names[0], core.path))),
             lookup("core_named", "Core", self.cpus.iter().map(|core| (core.names.clone(), core.path.clone()))),
+            self.aliases(),
         ]
         .concat()
+    }
+
+    /// An AMD processor has those of its architecture.
+    fn aliases(&self) -> String {
+        let arm = |core: &Core| {
+            let models = self.gpus.iter().filter(|gpu| gpu.get("arch") == core.names[0]).map(gpu_core);
+            let paths: Vec<_> = [core.path.clone()].into_iter().chain(models).collect();
+            format!("{} => &{:?}", paths.join(" | "), &core.names[1..])
+        };
+        let arms = self.cpus.iter().filter(|core| core.names.len() > 1).map(arm).chain(["_ => &[]".into()]);
+        block("pub(crate) fn core_aliases(core: Core) -> &'static [&'static str] { match core {", arms, "}}")
     }
 }
 

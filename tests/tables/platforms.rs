@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt::Debug};
 use archwise::{ArchSpec, Environment, Os};
 
 use crate::cores::{Core, Cores};
-use crate::tsv::{Data, Row, Unique, block, lookup, option, slice, table, variant};
+use crate::tsv::{Data, Row, Unique, block, few, lookup, option, slice, table, text, variant};
 
 /// The set of `names`, and of all that they imply.
 fn closure<'a>(rows: &'a [Row], names: Vec<&'a str>) -> String {
@@ -33,18 +33,26 @@ pub fn isa(data: &Data, cores: &Cores) -> String {
         if kind == "core" {
             cores.named(row, row.get("name"));
         }
+        let position_of = |name| {
+            let position = rows.iter().position(|other| other.get("name") == name);
+            position.unwrap_or_else(|| row.fail(format!("no row is named `{name}`"))).to_string()
+        };
         let ways = row.optional("same_as").into_iter().flat_map(|cell| cell.split(' '));
         format!(
-            "IsaRow {{ position: {position}, name: {:?}, kind: IsaKind::{}, implies: {}, same_as: {}, may_be: {}, llvm: {:?} }}",
-            row.get("name"),
+            "IsaRow {{ position: {position}, name: {}, kind: IsaKind::{}, implies: {}, same_as: {}, may_be: {}, llvm: {} }}",
+            text(row.get("name")),
             variant(kind),
             closure(&rows, row.list("implies")),
-            slice(ways.map(|way| format!("&{:?}", Vec::from_iter(way.split(','))))),
+            few(ways.map(|way| few(way.split(',').map(position_of)))),
             closure(&rows, row.list("may_be")),
-            row.optional("llvm").map(|cell| if cell == "=" { format!("+{}", row.get("name")) } else { cell.into() }),
+            option(row.optional("llvm").map(|cell| if cell == "=" {
+                text(format!("+{}", row.get("name")))
+            } else {
+                text(cell)
+            })),
         )
     };
-    "use crate::tables::isa::{IsaKind, IsaRow, IsaSet};\n".to_owned()
+    "use crate::tables::inline::{few, text};\nuse crate::tables::isa::{IsaKind, IsaRow, IsaSet};\n".to_owned()
         + &format!("\npub(crate) const ISA_COUNT: usize = {};\n", rows.len())
         + &table("ISAS", "IsaRow", rows.iter().enumerate().map(entry))
         + &lookup(
@@ -97,7 +105,8 @@ fn system_of(triple: &str) -> [String; 2] {
 
 pub fn names(data: &Data, cores: &Cores) -> String {
     let (rows, mut unique) = (data.rows("names.tsv"), Unique::default());
-    let mut entry = |row: &Row| {
+    let mut entry = |position: usize, rows: &[Row]| {
+        let row = &rows[position];
         let (name, scheme) = (row.get("name"), row.get("scheme"));
         let usage = row.one_of("use", &["both", "in", "out", "own", "cpu", "cpu-in", "cpu-own"]);
         let (is_cpu, usage) =
@@ -105,29 +114,36 @@ pub fn names(data: &Data, cores: &Cores) -> String {
         if usage != "out" {
             unique.claim(row, format!("name `{name}` in {scheme}"));
         }
-        let is_cpu_row = |cpu: &&str| rows.iter().any(|it| (it.get("scheme"), it.get("name")) == (scheme, cpu));
-        if let Some(missing) = row.list("cpus").iter().find(|cpu| !is_cpu_row(cpu)) {
+        let is_listed = |cpu: &&str| rows.iter().any(|it| it.get("name") == *cpu);
+        if let Some(missing) = row.list("cpus").iter().find(|cpu| !is_listed(cpu)) {
             row.fail(format!("no CPU is named `{missing}`"));
         }
+        let cpus = (0..rows.len()).filter(|at| row.list("cpus").contains(&rows[*at].get("name")));
         let platform = platform_of(row);
         let (triple, keys) = first_platform(&platform);
         // A CPU takes its C library from the system that it fills.
         let [os, environment] = system_of(if is_cpu { STAND_IN } else { triple });
         format!(
-            "NameRow {{ name: {name:?}, platform: {platform:?}, core: {}, level: {:?}, os: {os}, environment: {environment}, cpus: &{:?}, is_cpu: {is_cpu}, usage: Usage::{}, numbers: {}, states_version: {} }}",
+            "NameRow {{ position: {position}, name: {}, platform: {}, core: {}, level: {}, os: {os}, environment: {environment}, cpus: {}, is_cpu: {is_cpu}, usage: Usage::{}, numbers: {}, states_version: {} }}",
+            text(name),
+            text(&platform),
             option(core_of(row, cores).map(|core| &core.path)),
-            keys.iter().find_map(|key| key.strip_prefix("isa=")),
-            row.list("cpus"),
+            option(keys.iter().find_map(|key| key.strip_prefix("isa=")).map(text)),
+            few(cpus.map(|at| at.to_string())),
             variant(usage),
             row.optional_number("numbers").unwrap_or(0),
             row.get("platform").contains("{version}"),
         )
     };
-    let mut out = "use crate::tables::platforms::{Component, NameRow, Names, Usage, index_names};\n".to_owned();
+    let mut out = "use crate::tables::inline::{few, text};\nuse crate::tables::platforms::{Component, NameRow, Names, Usage, index_names};\n".to_owned();
     out += "use crate::{Core, Environment, Machine, Os};\n";
     for rows in rows.chunk_by(|left, right| left.get("scheme") == right.get("scheme")) {
         let scheme = rows[0].get("scheme").to_uppercase();
-        out += &block(&format!("static {scheme}_ROWS: &[NameRow] = &["), rows.iter().map(&mut entry), "];");
+        out += &block(
+            &format!("static {scheme}_ROWS: &[NameRow] = &["),
+            (0..rows.len()).map(|position| entry(position, rows)),
+            "];",
+        );
         let positions = |is_wanted: &dyn Fn(&Row) -> bool| {
             Vec::<u16>::from_iter((0..).zip(rows).filter(|(_, row)| is_wanted(row)).map(|(position, _)| position))
         };

@@ -1,9 +1,9 @@
 //! The sets of registers, with their views and indexes.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use crate::runs::{expand, runs};
-use crate::tsv::{Data, Row, Unique, block, option, slice, variant};
+use crate::tsv::{Data, Row, Unique, block, few, option, text, variant};
 use crate::units::Units;
 
 const NUMBERINGS: [&str; 3] = ["dwarf", "eh_frame", "perf"];
@@ -134,7 +134,7 @@ impl Set {
         }
     }
 
-    fn render_row(&self, register: &Register, units: &Units) -> String {
+    fn render_row(&self, register: &Register, aliases: Range<usize>, units: &Units) -> String {
         let Register { row, names, numbers, breakpad, views, within } = register;
         let mut widths = row.get("bits").split(' ');
         let bits = widths.next().filter(|bits| *bits != "word").map(|bits| row.parse_number(bits));
@@ -143,13 +143,15 @@ impl Set {
             format!("({}, {})", units.named(row, &self.machine, &[unit]), row.parse_number(bits))
         });
         format!(
-            "R {{ names: &{names:?}, class: {}, bits: {}, other_widths: {}, numbers: {numbers:?}, breakpad: {breakpad:?}, \
+            "R {{ name: {}, aliases: {aliases:?}, class: {}, bits: {}, other_widths: {}, numbers: {numbers:?}, breakpad: {}, \
              units: {}, views: {}, within: {within:?} }}",
+            text(&names[0]),
             variant(row.one_of("class", &["general", "float", "vector", "special"])),
             option(bits),
-            slice(other_widths),
+            few(other_widths),
+            option(breakpad.as_ref().map(text)),
             units.named(row, &self.machine, &row.list("units")),
-            slice(views.clone()),
+            few(views.clone()),
         )
     }
 
@@ -164,10 +166,16 @@ impl Set {
         };
         let eh_frame = if numbers(0).eq(numbers(1)) { format!("{name}_DWARF") } else { index(1) };
         let name_slots = slots(self.registers.iter().map(|register| register.names.len()).sum());
-        let rows = self.registers.iter().map(|register| self.render_row(register, units));
+        let (mut rows, mut aliases) = (Vec::new(), Vec::new());
+        for register in &self.registers {
+            let first = aliases.len();
+            aliases.extend(&register.names[1..]);
+            rows.push(self.render_row(register, first..aliases.len(), units));
+        }
         format!(
-            "\npub(crate) static {name}: RegisterSet = RegisterSet {{ rows: {name}_ROWS, by_number: [{name}_DWARF, {eh_frame}, {}], \
-             by_name: &index_names::<{name_slots}>({name}_ROWS) }};\nstatic {name}_DWARF: &[u16] = {};{}",
+            "\npub(crate) static {name}: RegisterSet = RegisterSet {{ rows: {name}_ROWS, aliases: {name}_ALIASES, by_number: [{name}_DWARF, {eh_frame}, {}], \
+             by_name: &index_names::<{name_slots}>({name}_ROWS, {name}_ALIASES) }};\nstatic {name}_DWARF: &[u16] = {};\n\
+             static {name}_ALIASES: &[&str] = &{aliases:?};{}",
             index(2),
             index(0),
             block(&format!("static {name}_ROWS: &[R] = &["), rows, "];"),
@@ -176,7 +184,8 @@ impl Set {
 }
 
 pub fn render(sets: &BTreeMap<String, Set>, units: &Units) -> String {
-    "use crate::tables::register_sets::{Numbering, RegisterClass::*, RegisterRow as R, RegisterSet, ViewRow as V};\n\
+    "use crate::tables::inline::{few, text};\n\
+     use crate::tables::register_sets::{Numbering, RegisterClass::*, RegisterRow as R, RegisterSet, ViewRow as V};\n\
      use crate::tables::register_sets::{index_names, index_numbers};\nuse crate::tables::units::Units;\n"
         .to_owned()
         + &sets.values().map(|set| set.render(units)).collect::<String>()

@@ -9,7 +9,7 @@ use archwise::kernels::Kernel;
 use serde::Serialize;
 
 use super::kernel_details::Origin;
-use crate::output::{Output, escape};
+use crate::output::{Output, escape_json};
 
 /// Lines that wait to be printed.
 #[derive(Default)]
@@ -151,11 +151,8 @@ impl JsonLines {
             self.raw("\"");
             return Ok(());
         }
-        // JSON lets some controls through that a terminal would obey.
-        serde_json::to_string(text)?.chars().try_for_each(|character| match &*character.encode_utf8(&mut [0; 4]) {
-            harmless if escape(harmless) == harmless => self.bytes.write_all(harmless.as_bytes()),
-            _ => write!(self.bytes, "\\u{:04x}", u32::from(character)),
-        })
+        self.raw(&escape_json(&serde_json::to_string(text)?));
+        Ok(())
     }
 
     fn list<T>(

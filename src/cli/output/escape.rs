@@ -7,7 +7,12 @@ pub fn escape(text: &str) -> Cow<'_, str> {
     replace_controls(text, |control| control.escape_default().collect())
 }
 
-pub(super) fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
+/// JSON lets some controls through that a terminal would obey.
+pub fn escape_json(json: &str) -> Cow<'_, str> {
+    replace_controls(json, |control| format!("\\u{:04x}", u32::from(control)))
+}
+
+fn replace_controls(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
     let is_control = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     // No early exit, so that the compiler tests many bytes at once.
     if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {

@@ -12,8 +12,7 @@ use std::io::{self, IsTerminal, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-pub use escape::escape;
-use escape::replace_controls;
+pub use escape::{escape, escape_json};
 pub use failures::{Subject, advice};
 use progress::Progress;
 
@@ -96,12 +95,7 @@ impl Output<'_> {
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        self.json_text(&serde_json::to_string(value)?)
-    }
-
-    pub fn json_text(&mut self, line: &str) -> io::Result<()> {
-        // JSON lets some controls through that a terminal would obey.
-        self.line(replace_controls(line, |control| format!("\\u{:04x}", u32::from(control))))
+        self.line(escape_json(&serde_json::to_string(value)?))
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

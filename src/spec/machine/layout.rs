@@ -161,12 +161,12 @@ impl Layout {
         let validity = self.row.flags.zip(run.valid).map(|(at, mask)| Validity { flags_offset: at.into(), mask });
         run.slots.iter().filter_map(move |SlotRow(holds, offset)| {
             let (name, view, bits) = match *holds {
-                Holds::Other(name) => (name, None, 0),
+                Holds::Other(ref name) => (name.as_str(), None, 0),
                 Holds::View(position, place) => match self.registers.at(position).and_then(|it| it.view(place)) {
                     Some(view) => (view.name(), Some(view), view.bits()),
                     None if run.always => {
                         let absent = Register { of: self.registers, position };
-                        (absent.row().names[usize::from(place)], None, absent.bits())
+                        (absent.name_at(place), None, absent.bits())
                     }
                     None => return None,
                 },

@@ -32,19 +32,23 @@ impl Register {
     /// Its name as the assembler writes it, without a `%` or `$`.
     #[inline]
     pub fn name(self) -> &'static str {
-        self.row().names[0]
+        &self.row().name
     }
 
     /// Its other names on any chip. These include its wider and narrower [views](View), such as `eax` and `ymm0`.
     pub fn aliases(self) -> &'static [&'static str] {
-        &self.row().names[1..]
+        self.of.row().set.aliases_of(self.row())
+    }
+
+    pub(super) fn name_at(self, place: u8) -> &'static str {
+        self.of.row().set.name_at(self.row(), place)
     }
 
     /// Its name in Breakpad's symbol files, such as `$rsp` or `x29`. For a register that those never mention, it is
     /// the name in Breakpad's minidumps, such as `srr0`, if there is one.
     #[inline]
     pub fn breakpad_name(self) -> Option<&'static str> {
-        self.row().breakpad
+        self.row().breakpad.as_deref()
     }
 
     /// What kind of value it is made for.
@@ -55,7 +59,7 @@ impl Register {
     /// Its width on this chip. A scalable vector, as in SVE and RISC-V's V, has at least this many bits.
     pub fn bits(self) -> u32 {
         let RegisterRow { bits, other_widths, .. } = self.row();
-        let own = other_widths.iter().rfind(|(units, _)| self.of.units.includes(*units)).map(|(_, bits)| *bits);
+        let own = other_widths.iter().filter(|(units, _)| self.of.units.includes(*units)).last().map(|(_, bits)| *bits);
         own.or(*bits).unwrap_or(self.of.row().bits).into()
     }
 
@@ -101,7 +105,7 @@ impl Register {
 
     /// The view that has this place among its names, if the chip has that.
     pub(super) fn view(self, place: u8) -> Option<View> {
-        let whole = View { name: self.row().names[usize::from(place)], ..self.into() };
+        let whole = View { name: self.name_at(place), ..self.into() };
         match self.row().views.iter().find(|view| view.name == place) {
             Some(view) if !self.of.units.includes(view.units) => None,
             Some(view) => Some(View { bits: view.bits.into(), offset: view.offset.into(), ..whole }),

@@ -4,7 +4,7 @@ use core::fmt;
 
 use crate::spec::triple::text::trim;
 use crate::tables::generated::signals::SIGNALS;
-use crate::tables::signals::SignalsRow;
+use crate::tables::signals::{NumberedName, SignalsRow};
 use crate::{ArchSpec, Environment, Machine};
 
 const PREFIX: &str = "SIG";
@@ -20,7 +20,7 @@ const PREFIX: &str = "SIG";
 /// # Ok::<(), archwise::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Signals(&'static [(u8, &'static str)]);
+pub struct Signals(&'static [NumberedName]);
 
 /// One of some [`Signals`]. It prints as its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,8 +73,8 @@ impl Signals {
 
     /// All of them, by number.
     pub fn iter(self) -> impl Iterator<Item = Signal> {
-        let first_names = self.0.chunk_by(|(left, _), (right, _)| left == right).map(|names| names[0]);
-        first_names.map(|(number, name)| Signal { name, number: number.into() })
+        let first_names = self.0.chunk_by(|(left, _), (right, _)| left == right).map(|names| &names[0]);
+        first_names.map(|(number, name)| Signal { name, number: (*number).into() })
     }
 }
 

@@ -41,7 +41,7 @@ impl ArchSpec {
                 return target_for(&mut spec, target).map(|()| spec);
             }
             core_named(name).map(Self::bare).ok_or_else(|| {
-                let likely = nearest_core(name, GDB.iter().map(|row| (row.key.0, row.core)));
+                let likely = nearest_core(name, GDB.iter().map(|row| (row.key.0.as_str(), row.core)));
                 error!(UnlistedCpu, Field::Core, "unknown GDB architecture {name:?}").suggesting(likely)
             })
         })
@@ -61,6 +61,6 @@ impl ArchSpec {
         }
         let cores = [Some(self.arch), self.arch.row().twin];
         let rows = GDB.iter().filter(|row| cores.iter().flatten().any(|core| row.written_for.contains(core)));
-        rows.min_by_key(|row| row.key.1 != self.is_narrowed()).map(|row| row.key.0.into())
+        rows.min_by_key(|row| row.key.1 != self.is_narrowed()).map(|row| row.key.0.as_str().into())
     }
 }

@@ -32,7 +32,7 @@ impl LlvmTarget {
 
     /// Adds a level or an extension. One that is newer than our tables may well be a feature of that name.
     pub(crate) fn add(&mut self, name: &str) {
-        match isa_named(name).map(|row| row.llvm) {
+        match isa_named(name).map(|row| row.llvm.as_deref()) {
             None => self.features.push(format!("+{name}")),
             Some(Some(features)) if features.starts_with('+') => {
                 self.features.extend(features.split(',').map(Into::into))
@@ -60,7 +60,7 @@ impl ArchSpec {
             {
                 Some(format!("{model}").into())
             }
-            _ => self.arm_cpu_of_system().or(self.core().row().cpu).map(Cow::Borrowed),
+            _ => self.arm_cpu_of_system().or(self.core().row().cpu.as_deref()).map(Cow::Borrowed),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::{FloatAbi, Machine};
 impl Platform {
     /// Its core as `data/isa.tsv` names it, or the more precise core that its level gives.
     pub(super) fn core_isa(&self) -> &'static str {
-        self.level_of(&[IsaKind::Core]).unwrap_or(self.spec.arch.row().isa)
+        self.level_of(&[IsaKind::Core]).unwrap_or(self.spec.arch.isa())
     }
 
     /// Its level, unless that only names a more precise core.
@@ -25,7 +25,7 @@ impl Platform {
     /// Whether its core adds to another, as `armv7` does.
     #[cfg(feature = "read")]
     pub(super) fn has_lesser_cores(&self) -> bool {
-        implied_by(self.spec.arch.row().isa).rows().any(|row| row.kind == IsaKind::Core)
+        implied_by(self.spec.arch.isa()).rows().any(|row| row.kind == IsaKind::Core)
     }
 
     /// The words among its [extensions](Self::extensions) that the tables do not list. Code with an extension of that
@@ -43,7 +43,7 @@ impl Platform {
     /// The core, level and extensions that it states.
     pub(super) fn stated(&self) -> impl Iterator<Item = &str> {
         let extensions = self.extensions.iter().flatten().map(String::as_str);
-        [self.spec.arch.row().isa].into_iter().chain(self.isa_level).chain(extensions)
+        [self.spec.arch.isa()].into_iter().chain(self.isa_level).chain(extensions)
     }
 
     /// What it states that the table lists, with all that follows from that.
@@ -63,7 +63,7 @@ impl Platform {
 
     /// Whether it certainly has this core's instructions, this level or this extension.
     pub(crate) fn has(&self, name: &str) -> bool {
-        let is_made_up = |row: &IsaRow| row.same_as.iter().any(|parts| parts.iter().all(|part| self.implies(part)));
+        let is_made_up = |row: &IsaRow| row.ways().any(|mut parts| parts.all(|part| self.implies(part)));
         self.implies(name) || isa_named(name).is_some_and(is_made_up)
     }
 
@@ -89,7 +89,7 @@ impl Platform {
     pub(super) fn used_extensions(&self) -> impl Iterator<Item = &str> {
         let of_abi = self.extension_of_abi();
         let of_level = implied_by(self.isa_level.unwrap_or(self.core_isa())).rows();
-        let of_level = of_level.filter(|row| row.kind == IsaKind::Extension).map(|row| row.name);
+        let of_level = of_level.filter(|row| row.kind == IsaKind::Extension).map(|row| row.name.as_str());
         self.extensions.iter().flatten().map(String::as_str).chain(of_level.chain(of_abi).map(|name| name as &str))
     }
 
@@ -129,8 +129,9 @@ pub(super) fn follows_from(name: &str, other: &str) -> bool {
 
 /// The extensions that `name` is short for, as `g` is. Any other is its own only part.
 pub(super) fn parts_of(name: &str) -> Vec<&str> {
-    match isa_named(name) {
-        Some(IsaRow { same_as: [parts], .. }) if parts.iter().all(|part| follows_from(part, name)) => parts.to_vec(),
+    let mut ways = isa_named(name).into_iter().flat_map(IsaRow::ways).map(Vec::from_iter);
+    match (ways.next(), ways.next()) {
+        (Some(parts), None) if parts.iter().all(|part| follows_from(part, name)) => parts,
         _ => [name].into(),
     }
 }

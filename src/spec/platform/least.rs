@@ -112,7 +112,7 @@ impl Platform {
         }
         let needed = version_in_names(&self.spec);
         let versions: Vec<_> = match row.stated_platforms().last().and_then(|system| system.libc()) {
-            Some(Libc::Gnu) => manylinux_versions(row.cpu.map_or("", |cpu| cpu.name), needed),
+            Some(Libc::Gnu) => manylinux_versions(row.cpu.map_or("", |cpu| &cpu.name), needed),
             Some(Libc::Musl) => Version::new(NEWEST_MUSL).into_iter().collect(),
             Some(Libc::Bionic) => Version::newer(needed, Version::new(OLDEST_ANDROID)).into_iter().collect(),
             // A tag has fewer numbers than a system's version, so it may take the next release.

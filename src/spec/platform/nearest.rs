@@ -106,7 +106,7 @@ fn rows_worth_parsing(scheme: Scheme, platform: &Platform) -> impl Iterator<Item
 impl NameRow {
     /// The most precise core or level that it states.
     fn isa(&self) -> Option<&'static IsaRow> {
-        isa_named(self.level.unwrap_or(self.core?.row().isa))
+        isa_named(self.level.as_deref().unwrap_or(self.core?.isa()))
     }
 
     fn may_have_environment_of(&self, spec: &ArchSpec) -> bool {
@@ -160,7 +160,7 @@ pub(super) fn joined_facts(left: &Environment, right: &Environment) -> Option<En
 /// The platform says all that the name's triple does. A name's level and ABI are only its tool's baseline, so it
 /// is enough that the platform does not contradict those.
 fn is_stated_by(named: &Platform, platform: &Platform) -> bool {
-    let has_core = platform.implies(named.spec.arch.row().isa);
+    let has_core = platform.implies(named.spec.arch.isa());
     let has_os = named.spec.os().is_none_or(|named| platform.spec.os().is_some_and(|own| is_same_os(own, named)));
     has_core && has_os && is_environment_stated_by(&named.spec, platform)
 }
@@ -184,7 +184,7 @@ fn is_abi_implied(named: &ArchSpec, platform: &Platform) -> bool {
 
 fn nearness(named: &Platform, platform: &Platform) -> Nearness {
     let (own, other) = (&platform.spec, &named.spec);
-    let beyond = named.instructions().without(&platform.instructions()).rows().map(|row| row.name as &str);
+    let beyond = named.instructions().without(&platform.instructions()).rows().map(|row| row.name.as_str());
     let assumed = beyond.chain(named.unlisted_instructions()).filter(|name| !platform.has(name));
     let has_special_vendor = !matches!(other.vendor(), None | Some(Vendor::Unknown | Vendor::Pc | Vendor::Apple));
     let has_same_vendor = other.vendor == own.vendor;

@@ -187,7 +187,7 @@ impl<'a> Trial<'a> {
             self.instructions(Field::IsaLevel, level, level)?;
         }
         // Code that is named loosely may be built for more than the platform has.
-        let is_beyond = |row: &IsaRow| !self.platform.has(row.name) && !self.platform.may_have(row.name);
+        let is_beyond = |row: &IsaRow| !self.platform.has(&row.name) && !self.platform.may_have(&row.name);
         if !self.is_quiet && self.code.left_open().rows().any(is_beyond) {
             self.leave_unchecked("the ISA level");
         }

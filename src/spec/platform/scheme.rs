@@ -206,8 +206,10 @@ impl Scheme {
         let cores = Core::all().filter(|_| self == Self::Uname).map(|core| (core.name(), core));
         let word =
             if self.names().rows.iter().any(|row| row.is_cpu) { name.rsplit(['/', '-']).next() } else { Some(name) };
-        let likely =
-            nearest_core(word.unwrap_or(name), listed.filter_map(|row| Some((row.name, core_of(row)?))).chain(cores));
+        let likely = nearest_core(
+            word.unwrap_or(name),
+            listed.filter_map(|row| Some((row.name.as_str(), core_of(row)?))).chain(cores),
+        );
         let what = match self {
             Self::Debian => "Debian architecture".into(),
             Self::Uname => "uname machine".into(),
@@ -340,7 +342,7 @@ impl Platform {
         if matches!(self.libc(), Some(Libc::Gnu | Libc::Musl)) {
             platform.set_version(Library::Libc, None);
         }
-        let core = core_named(self.core_isa()).filter(|_| self.core_isa() != self.spec.arch.row().isa);
+        let core = core_named(self.core_isa()).filter(|_| self.core_isa() != self.spec.arch.isa());
         let arch = core.and_then(|core| core.in_byte_order(self.spec.byte_order())).unwrap_or(self.spec.arch);
         ArchSpec { arch, ..platform.spec }
     }

@@ -25,7 +25,7 @@ impl NameRow {
 
     /// Whether `other` can fill its `{cpu}`.
     fn takes(&self, other: &Self) -> bool {
-        other.is_cpu && (self.cpus.is_empty() || self.cpus.contains(&other.name))
+        other.is_cpu && (self.cpus.is_empty() || self.cpus.contains(&other.position))
     }
 }
 
@@ -35,7 +35,7 @@ pub(super) fn find(scheme: Scheme, name: &str) -> Option<Filled<'_>> {
     let mut patterns = scheme.names().patterns().filter(|row| row.usage != Usage::Out);
     match whole {
         Some(row) if row.numbers == 0 && row.core.is_some() => Some(Filled::bare(scheme, row)),
-        _ => patterns.find_map(|row| Filled::bare(scheme, row).fitted_to(row.name, name)),
+        _ => patterns.find_map(|row| Filled::bare(scheme, row).fitted_to(&row.name, name)),
     }
 }
 
@@ -109,7 +109,7 @@ impl<'a> Filled<'a> {
         let mut name = String::with_capacity(self.row.name.len() + self.cpu.map_or(0, |cpu| cpu.name.len()));
         for piece in self.row.name.split(['{', '}']) {
             match (piece, self.cpu, self.version) {
-                ("cpu", Some(cpu), _) => name += cpu.name,
+                ("cpu", Some(cpu), _) => name += &cpu.name,
                 ("version", _, Some(version)) => name += &version.to_string().replace('.', "_"),
                 _ => name += piece,
             }
@@ -125,7 +125,7 @@ impl<'a> Filled<'a> {
                 platform.take_baseline();
             }
             if let (Scheme::Wheel, Some(cpu)) = (self.scheme, self.cpu) {
-                platform.take_manylinux_policy(cpu.name);
+                platform.take_manylinux_policy(&cpu.name);
             }
             Some(platform)
         })
@@ -141,7 +141,7 @@ impl<'a> Filled<'a> {
     }
 
     fn stated_in(self, text: &str) -> Option<Platform> {
-        let mut platform = Platform::from_clean(self.cpu.map_or(text, |cpu| cpu.platform)).ok()?;
+        let mut platform = Platform::from_clean(self.cpu.map_or(text, |cpu| &cpu.platform)).ok()?;
         if self.cpu.is_some() {
             let mut system = text.parse().ok()?;
             self.fill(&mut system);

@@ -58,7 +58,7 @@ impl Platform {
 
     pub(crate) fn set_extensions<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
         let mut names: Vec<String> =
-            names.into_iter().map(|it| isa_named(it).map_or(it, |row| row.name).into()).collect();
+            names.into_iter().map(|it| isa_named(it).map_or(it, |row| &row.name).into()).collect();
         names.sort();
         names.dedup();
         self.extensions = Some(names);
@@ -89,17 +89,17 @@ impl Platform {
 
     /// A level fits if it builds on the core's instructions or shares them.
     pub(crate) fn level_named(&self, name: &str) -> Result<&'static str, Error> {
-        let core = self.spec.arch.row().isa;
+        let core = self.spec.arch.isa();
         let is_of_core = |row| isa_named(core).is_some_and(|it| it.implies.contains(row) || it.may_be.contains(row));
         let fits = |row: &&'static IsaRow| match row.kind {
-            IsaKind::Core => row.name == core || follows_from(core, row.name),
-            IsaKind::Level => follows_from(core, row.name) || is_of_core(row),
+            IsaKind::Core => row.name == *core || follows_from(core, &row.name),
+            IsaKind::Level => follows_from(core, &row.name) || is_of_core(row),
             IsaKind::Profile => self.spec.machine() == Machine::RiscV,
             IsaKind::Extension | IsaKind::Abi => false,
         };
-        isa_named(name).filter(fits).map(|row| row.name).ok_or_else(|| {
-            let name = isa_named(name).map_or(name, |row| row.name);
-            let likely = nearest(name, ISAS.iter().filter(fits).map(|row| row.name));
+        isa_named(name).filter(fits).map(|row| row.name.as_str()).ok_or_else(|| {
+            let name = isa_named(name).map_or(name, |row| &row.name);
+            let likely = nearest(name, ISAS.iter().filter(fits).map(|row| row.name.as_str()));
             error!(Invalid, Field::IsaLevel, "{name:?} is no level of {}", self.spec.arch.name()).suggesting(likely)
         })
     }
@@ -135,7 +135,8 @@ impl fmt::Display for Platform {
             f.write_str(&triple)?;
             // Alone, this triple would be taken for rustc's target of that name, which says more.
             let is_bare = *self == Self::from(self.spec.clone());
-            let is_mistakable = is_bare && Scheme::Rustc.names().named(&triple).is_some_and(|it| it.platform != triple);
+            let is_mistakable =
+                is_bare && Scheme::Rustc.names().named(&triple).is_some_and(|it| it.platform != *triple);
             write_key(f, "isa", if is_mistakable { Some(ANY_LEVEL) } else { self.isa_level })?;
             write_key(f, "extensions", self.extensions.as_ref().map(|names| names.join("+")))?;
             write_choice(f, self.abi.convention)?;

@@ -101,6 +101,7 @@ impl EnvironmentFacts {
 
 impl Environment {
     /// `None` for an environment that is not made of these facts, such as `msvc` or `simulator`.
+    #[inline]
     pub(crate) fn facts(&self) -> Option<EnvironmentFacts> {
         let (libc, abi) = self.named()?;
         let has_wide_time = matches!(self, Self::GnuT64 | Self::GnuEabiT64 | Self::GnuEabiHfT64);
@@ -108,6 +109,7 @@ impl Environment {
     }
 
     /// The C library and the ABI that its name spells out.
+    #[inline]
     fn named(&self) -> Option<(Option<Libc>, Option<AbiName>)> {
         use {AbiName as A, Libc as L};
         Some(match self {

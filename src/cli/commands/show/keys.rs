@@ -8,7 +8,7 @@ use archwise::{Abi, ByteOrder, CodeKind, FloatAbi, Image, Role};
 use serde::Serialize;
 
 use crate::json::{self, Object, Text};
-use crate::output::Output;
+use crate::output::{Output, escape_json};
 
 /// The file or module that images were found in.
 pub struct Origin<'a> {
@@ -106,7 +106,7 @@ impl<'a> Lines<'a> {
         };
         let place = serde_json::to_string(&self.place_keys(&image))?;
         // The two objects become one.
-        out.json_text(&[&kind[..kind.len() - 1], ",", &place[1..]].concat())?;
+        out.line(format_args!("{},{}", &kind[..kind.len() - 1], escape_json(&place[1..])))?;
         self.last = Some((image, kind));
         Ok(())
     }
@@ -122,7 +122,7 @@ impl<'a> Lines<'a> {
             header: image.header().map(header_keys),
             llvm: llvm.as_ref().map(json::llvm),
         };
-        serde_json::to_string(&json::spec(image.spec(), keys))
+        Ok(escape_json(&serde_json::to_string(&json::spec(image.spec(), keys))?).into())
     }
 
     fn place_keys<'i>(&self, image: &'i Image) -> PlaceKeys<'i> {
