@@ -38,7 +38,7 @@ pub(super) fn kernels(
     while let Some(mut record) = records.pop() {
         by_symbol.entry(std::mem::take(&mut record.symbol).into_bytes()).or_default().push(record);
     }
-    let mut kernels = Vec::new();
+    let mut kernels = Vec::with_capacity(by_symbol.len());
     for symbol in symbols {
         let kernel = match symbol.kind {
             STT_AMDGPU_HSA_KERNEL => old_kernel(table, symbol, spec)?,

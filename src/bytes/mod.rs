@@ -1,5 +1,6 @@
 //! Where bytes come from, and how much of them may be read. Nothing here knows a format.
 
+mod blocks;
 #[cfg(feature = "offload")]
 pub(crate) mod codec;
 mod error;

@@ -1,15 +1,11 @@
 //! Bounded reads. Every parser goes through here, so none can read out of range, allocate by an
 //! unchecked field, or do more work than the source's size explains.
 
-use std::cell::{Cell, RefCell};
-use std::{io, vec::Vec};
+use std::{borrow::Cow, cell::Cell, io, vec::Vec};
 
+use super::blocks::Blocks;
 use super::work::PARSED_BYTE;
 use super::{Error, Holder, Limit, Limits, Location, Meter, Result, Source, fault};
-
-const BLOCK: u64 = 4096;
-/// A table's names mostly lie just before it, and are read after it.
-const LOOK_BEHIND: u64 = 512;
 
 /// A sound file is read a few times over at most. Only entries that share their bytes cost more.
 const READS_PER_BYTE: u64 = 16;
@@ -33,28 +29,18 @@ pub(super) fn zeros(len: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-#[derive(Default)]
-struct Block {
-    start: u64,
-    bytes: Vec<u8>,
-}
-
 /// One source, for the length of one scan.
 pub(crate) struct Input<'a> {
-    source: &'a dyn Source,
-    size: u64,
+    blocks: Blocks<'a>,
     limits: Limits,
     budget: Cell<u64>,
     meter: Meter,
-    /// The first and last blocks, which hold most headers and tables, and the latest other one.
-    /// `None` if nothing may be read ahead.
-    blocks: Option<RefCell<[Block; 3]>>,
 }
 
 impl<'a> Input<'a> {
     pub fn new(source: &'a dyn Source, limits: Limits) -> Result<Self> {
-        let (size, blocks) = (source.byte_len()?, source.can_read_ahead().then(RefCell::default));
-        Ok(Self { source, size, limits, budget: Cell::new(budget_for(size)), meter: Meter::default(), blocks })
+        let blocks = Blocks::new(source)?;
+        Ok(Self { budget: Cell::new(budget_for(blocks.size)), blocks, limits, meter: Meter::default() })
     }
 
     /// As bytes that came out of a package, so that their own size explains no work.
@@ -63,32 +49,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn whole(&self) -> Region<'_> {
-        Region { input: self, holder: &None, start: 0, len: self.size }
-    }
-
-    fn read_buffered(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        let length = buffer.len() as u64;
-        let Some(blocks) = self.blocks.as_ref().filter(|_| length < BLOCK) else {
-            return Ok(self.source.read_into(offset, buffer)?);
-        };
-        let mut blocks = blocks.borrow_mut();
-        let (index, start) = match self.size.saturating_sub(BLOCK) {
-            _ if offset + length <= BLOCK => (0, 0),
-            last if offset >= last => (1, last),
-            _ => (2, offset.saturating_sub(LOOK_BEHIND.min(BLOCK - length))),
-        };
-        let block = &mut blocks[index];
-        if offset < block.start || offset + length > block.start + block.bytes.len() as u64 {
-            block.start = start;
-            let mut bytes = std::mem::take(&mut block.bytes);
-            bytes.resize(self.size.min(BLOCK) as usize, 0);
-            // A file can have holes too, so a failure further on must not cost the bytes that were asked for.
-            if self.source.read_into(block.start, &mut bytes).is_err() {
-                return Ok(self.source.read_into(offset, buffer)?);
-            }
-            block.bytes = bytes;
-        }
-        Ok(block.bytes.read_into(offset - block.start, buffer)?)
+        Region { input: self, holder: &None, start: 0, len: self.blocks.size }
     }
 }
 
@@ -113,7 +74,7 @@ impl<'a> Region<'a> {
 
     #[cfg(feature = "offload")]
     pub fn source(&self) -> &'a dyn Source {
-        self.input.source
+        self.input.blocks.source
     }
 
     pub fn location(&self) -> Location {
@@ -186,7 +147,7 @@ impl<'a> Region<'a> {
     pub fn fill(&self, offset: u64, buffer: &mut [u8], what: &str) -> Result<()> {
         let part = self.part(offset, buffer.len() as u64, what)?;
         self.charge(part.len)?;
-        self.input.read_buffered(part.start, buffer)
+        Ok(self.input.blocks.read_into(part.start, buffer)?)
     }
 
     pub fn array<const N: usize>(&self, offset: u64, what: &str) -> Result<[u8; N]> {
@@ -207,7 +168,7 @@ impl<'a> Region<'a> {
     pub fn head_alone<const N: usize>(&self) -> Result<[u8; N]> {
         let (mut bytes, len) = ([0; N], self.first(N as u64).len);
         self.charge(len)?;
-        self.input.source.read_into(self.start, &mut bytes[..len as usize])?;
+        self.input.blocks.source.read_into(self.start, &mut bytes[..len as usize])?;
         Ok(bytes)
     }
 
@@ -216,23 +177,26 @@ impl<'a> Region<'a> {
         self.charge_unparsed(self.len)?;
         self.input.meter.charge(self.len)?;
         let mut bytes = zeros(self.len)?;
-        self.input.source.read_into(self.start, &mut bytes)?;
+        self.input.blocks.source.read_into(self.start, &mut bytes)?;
         Ok(bytes)
     }
 
-    pub fn bytes(&self, offset: u64, len: u64, what: &str) -> Result<Vec<u8>> {
-        self.part(offset, len, what)?;
+    pub fn bytes(&self, offset: u64, len: u64, what: &str) -> Result<Cow<'a, [u8]>> {
+        let part = self.part(offset, len, what)?;
         self.limits().check(Limit::TableSize, format_args!("{what} has"), len)?;
         self.charge(len)?;
+        if let Some(bytes) = self.input.blocks.kept(part.start, len) {
+            return Ok(bytes.into());
+        }
         let mut bytes = zeros(len)?;
-        self.input.read_buffered(self.start + offset, &mut bytes)?;
-        Ok(bytes)
+        self.input.blocks.read_into(part.start, &mut bytes)?;
+        Ok(bytes.into())
     }
 
     /// `count` entries of `entry_size` bytes.
-    pub fn table(&self, offset: u64, count: u64, entry_size: usize, what: &str) -> Result<Vec<u8>> {
+    pub fn table(&self, offset: u64, count: u64, entry_size: usize, what: &str) -> Result<Cow<'a, [u8]>> {
         if count == 0 {
-            return Ok(Vec::new());
+            return Ok(Cow::default());
         }
         let len = self.part(offset, count.saturating_mul(entry_size as u64), what)?.len;
         self.check_count(count, what)?;

@@ -7,6 +7,9 @@ use archwise::{ArchSpec, Assumption, LayoutKind, Scheme, Version};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
+/// A place in a command's help.
+const AFTER_OWN_FLAGS: usize = 100;
+
 /// Tells exactly what machine a piece of code is for, GPUs included.
 #[derive(Parser)]
 #[command(
@@ -23,7 +26,7 @@ pub struct Cli {
     #[command(flatten)]
     pub show: Show,
     /// Print one JSON object per line
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = AFTER_OWN_FLAGS)]
     pub json: bool,
     #[command(flatten)]
     pub reading: Reading,

@@ -1,6 +1,6 @@
 //! `ar` archives: GNU's, BSD's and Microsoft's, and AIX's big format.
 
-use std::{string::String, vec::Vec};
+use std::{borrow::Cow, string::String, vec::Vec};
 
 use goblin::archive::{MAGIC, MemberHeader, SIZEOF_HEADER};
 use scroll::Pread;
@@ -48,7 +48,7 @@ fn decimal(field: &[u8]) -> Result<u64> {
 
 /// A thin archive stores only its tables. Its members are paths.
 fn common_members(region: Region<'_>, is_thin: bool, found: &mut Found<'_>) -> Result<()> {
-    let (mut long_names, mut last_path) = (Vec::new(), Vec::new());
+    let (mut long_names, mut last_path) = (Cow::default(), Vec::new());
     let mut offset = MAGIC.len() as u64;
     while offset < region.len {
         let rest = region.rest(offset);

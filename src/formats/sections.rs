@@ -23,8 +23,11 @@ pub(crate) enum Contents {
     Data,
 }
 
-/// A PE image cuts names to 8 bytes, so each name comes in both forms.
-const NAMES: [(&str, &str, Contents); 5] = [
+/// A PE image cuts names to this many bytes.
+const CUT_LENGTH: usize = 8;
+
+/// Each name comes whole and cut. No two rows start alike.
+static NAMES: [(&str, &str, Contents); 5] = [
     (".hip_fatbin", ".hip_fat", Contents::HipBundles),
     (".nv_fatbin", ".nv_fatb", Contents::OtherContainers),
     ("__nv_relfatbin", "__nv_rel", Contents::RelocatableFatbins),
@@ -44,6 +47,7 @@ pub(super) fn are_wanted(options: &Options) -> bool {
 }
 
 /// What a section holds, if that may be GPU code. `name` runs on to the end of its string table.
+#[inline]
 pub(super) fn contents(name: &[u8], is_data: bool, file: Region<'_>, options: &Options) -> Result<Option<Contents>> {
     if let Some(label) = name.strip_prefix(BUNDLE_MAGIC) {
         // One byte past the limit is enough to have the label refused.
@@ -51,8 +55,10 @@ pub(super) fn contents(name: &[u8], is_data: bool, file: Region<'_>, options: &O
         file.charge(label.len() as u64)?;
         return Ok(Some(Contents::BundleEntry(label.to_vec())));
     }
-    // Most names fail the first test, which costs less.
-    let is = |wanted: &str| name.get(wanted.len()).is_none_or(|end| *end == 0) && name.starts_with(wanted.as_bytes());
-    let named = NAMES.iter().find(|(whole, cut, _)| is(whole) || is(cut)).map(|(.., contents)| contents.clone());
+    // Most names fail this first test, which is one comparison for each row.
+    let starts_as = |wanted: &str| name.first_chunk::<CUT_LENGTH>() == wanted.as_bytes().first_chunk();
+    let is = |wanted: &str| name.strip_prefix(wanted.as_bytes()).is_some_and(|rest| matches!(rest, [] | [0, ..]));
+    let likely = NAMES.iter().find(|(whole, cut, _)| starts_as(whole) || starts_as(cut));
+    let named = likely.filter(|(whole, cut, _)| is(whole) || is(cut)).map(|(.., contents)| contents.clone());
     Ok(named.or((is_data && options.deep).then_some(Contents::Data)))
 }

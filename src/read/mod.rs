@@ -46,7 +46,15 @@ pub(crate) use scanner::{Finding, Plan};
 ///
 /// The first fault is the error: an unknown format, damage, input past a limit, or a failed read.
 pub fn images<S: Source + ?Sized>(source: &S) -> Result<Vec<Image>, Error> {
-    scan(source, &Options::default()).collect()
+    let mut images = Vec::with_capacity(1);
+    let outcome = visit(source, &Options::default(), |result| match result {
+        Ok(image) => {
+            images.push(image);
+            ControlFlow::Continue(())
+        }
+        Err(error) => ControlFlow::Break(error),
+    });
+    outcome.break_value().map_or(Ok(images), Err)
 }
 
 /// A result for each image in `source`, so that one damaged slice, member or bundle hides no other.

@@ -134,6 +134,7 @@ impl ArchSpec {
         let spec = match default.machine() {
             Machine::Amdgcn | Machine::R600 => Self::amd(core, amd_target(osabi, abi_version, flags)),
             Machine::Nvptx => Self { gpu: cuda_target(abi_version, flags), ..Self::bare(core) },
+            _ if abi.is_none() => Self::bare(core),
             _ => Self { environment: EnvironmentFacts::new(None, abi).environment(), ..Self::bare(core) },
         };
         Ok(spec.with_osabi(osabi))

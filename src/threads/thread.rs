@@ -22,7 +22,9 @@ pub struct Thread {
 
 impl Thread {
     pub(super) fn read(record: ThreadRecord<'_>, spec: &ArchSpec, signals: Option<Signals>) -> Result<Self> {
-        let read = |Block { layout, bytes }| Ok((layout, bytes.bytes(0, bytes.len.min(LARGEST_BLOCK), "registers")?));
+        let read = |Block { layout, bytes }| {
+            Ok((layout, bytes.bytes(0, bytes.len.min(LARGEST_BLOCK), "registers")?.into_owned()))
+        };
         let registers = record.general.map(|block| block.layout.registers()).or_else(|| spec.registers());
         Ok(Self {
             spec: spec.clone(),

@@ -9,7 +9,7 @@ use archwise::kernels::Kernel;
 use serde::Serialize;
 
 use super::kernel_details::Origin;
-use crate::output::{Output, escape_json};
+use crate::output::{FLUSH_AT, Output, to_json};
 
 /// Lines that wait to be printed.
 #[derive(Default)]
@@ -27,20 +27,16 @@ struct Written<T> {
 }
 
 impl JsonLines {
-    /// Large enough to make few calls to the system, and small enough to stay in the processor's cache.
-    const FULL: usize = 56 << 10;
-
     pub fn with_room() -> Self {
-        Self { bytes: Vec::with_capacity(Self::FULL + (8 << 10)), ..Self::default() }
+        Self { bytes: Vec::with_capacity(FLUSH_AT + (8 << 10)), ..Self::default() }
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes.len() >= Self::FULL
+        self.bytes.len() >= FLUSH_AT
     }
 
-    pub fn print(&self, out: &mut Output) -> io::Result<()> {
-        let lines = str::from_utf8(&self.bytes).map_err(io::Error::other)?;
-        lines.strip_suffix('\n').map_or(Ok(()), |lines| out.line(lines))
+    pub fn print(self, out: &mut Output) -> io::Result<()> {
+        out.lines(String::from_utf8(self.bytes).map_err(io::Error::other)?)
     }
 
     pub fn add(&mut self, origin: &Origin, kernel: &Kernel) -> io::Result<()> {
@@ -151,7 +147,7 @@ impl JsonLines {
             self.raw("\"");
             return Ok(());
         }
-        self.raw(&escape_json(&serde_json::to_string(text)?));
+        self.raw(&to_json(&text)?);
         Ok(())
     }
 

@@ -34,7 +34,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn add_json(&mut self, lines: &JsonLines, out: &mut Output) -> io::Result<()> {
+    pub fn add_json(&mut self, lines: JsonLines, out: &mut Output) -> io::Result<()> {
         self.count += lines.count;
         lines.print(out)
     }
@@ -43,7 +43,8 @@ impl Listing {
         let Entry { origin, kernel, demangled } = &entry;
         if out.is_json {
             let mut line = JsonLines::default();
-            return line.add(origin, kernel).and_then(|()| self.add_json(&line, out));
+            line.add(origin, kernel)?;
+            return self.add_json(line, out);
         }
         self.count += 1;
         if self.files.last().is_none_or(|(last, _)| (&last.path, &last.members) != (&origin.path, &origin.members)) {

@@ -37,7 +37,7 @@ pub fn run(args: &Kernels, reading: &Reading, out: &mut Output) -> io::Result<()
                     has_failed = true;
                     out.fail_to_read(&input.name, &error)?;
                 }
-                Finding::Json(lines) => listing.add_json(&lines, out)?,
+                Finding::Json(lines) => listing.add_json(lines, out)?,
                 Finding::Match(entry) => listing.add(*entry, out)?,
                 Finding::NearMatch(entry) if listing.count == 0 => near_matches.push(*entry),
                 Finding::NearMatch(_) => {}

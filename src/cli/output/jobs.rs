@@ -40,7 +40,7 @@ impl Output<'_> {
         };
         self.count_files(0);
         parallel::streamed(produce, job, |message| match message {
-            Message::Text(is_remark, text) => self.write(is_remark, text),
+            Message::Text(is_remark, text) => self.pass_on(is_remark, text),
             Message::End(results, status) => {
                 self.worsen(status);
                 let results = results?;

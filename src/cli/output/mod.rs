@@ -12,13 +12,14 @@ use std::io::{self, IsTerminal, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-pub use escape::{escape, escape_json};
+pub use escape::{escape, to_json};
 pub use failures::{Subject, advice};
 use progress::Progress;
 
 use crate::parallel::Sink;
 
-const FLUSH_AT: usize = 32 << 10;
+/// Large enough to make few calls to the system, and small enough to stay in the processor's cache.
+pub const FLUSH_AT: usize = 56 << 10;
 
 pub const STRONG: Style = Style::new().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -79,23 +80,48 @@ impl Output<'_> {
         self.write(false, format_args!("{line}\n"))
     }
 
+    /// [`Self::line`] for many lines, each with its end.
+    pub fn lines(&mut self, lines: String) -> io::Result<()> {
+        self.pass_on(false, lines)
+    }
+
     /// A message on standard error, which keeps its place among the results.
     pub fn remark(&mut self, message: impl Display) -> io::Result<()> {
         self.write(true, format_args!("archwise: {}\n", escape(&message.to_string())))
     }
 
     fn write(&mut self, is_remark: bool, text: impl Display) -> io::Result<()> {
-        if is_remark != self.holds_remarks {
-            self.flush()?;
-            self.holds_remarks = is_remark;
-        }
+        self.turn_to(is_remark)?;
         write!(self.pending, "{text}").map_err(io::Error::other)?;
-        let is_on_terminal = if is_remark { self.are_remarks_on_terminal } else { self.is_output_on_terminal };
+        self.flush_if_due()
+    }
+
+    /// [`Self::write`] without a copy, if nothing waits before the text.
+    fn pass_on(&mut self, is_remark: bool, text: String) -> io::Result<()> {
+        self.turn_to(is_remark)?;
+        if self.pending.is_empty() {
+            self.pending = text;
+        } else {
+            self.pending += &text;
+        }
+        self.flush_if_due()
+    }
+
+    fn turn_to(&mut self, remarks: bool) -> io::Result<()> {
+        if remarks != self.holds_remarks {
+            self.flush()?;
+            self.holds_remarks = remarks;
+        }
+        Ok(())
+    }
+
+    fn flush_if_due(&mut self) -> io::Result<()> {
+        let is_on_terminal = if self.holds_remarks { self.are_remarks_on_terminal } else { self.is_output_on_terminal };
         if is_on_terminal || self.pending.len() >= FLUSH_AT { self.flush() } else { Ok(()) }
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        self.line(escape_json(&serde_json::to_string(value)?))
+        self.line(to_json(value)?)
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

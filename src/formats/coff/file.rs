@@ -113,7 +113,8 @@ impl<'a> CoffFile<'a> {
         if !self.is_loaded && self.sections.iter().any(|section| section.name[0] == b'/') {
             // Stripping an image can remove the table and leave the references.
             let table = self.region.rest(self.string_table);
-            self.long_names = table.bytes(0, table.len.min(table.head::<4>()?.le32(0).into()), "the string table")?;
+            self.long_names =
+                table.bytes(0, table.len.min(table.head::<4>()?.le32(0).into()), "the string table")?.into_owned();
         }
         Ok(())
     }

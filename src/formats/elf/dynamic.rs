@@ -1,6 +1,6 @@
 //! The dynamic segment: what a file asks of the loader.
 
-use std::vec::Vec;
+use std::borrow::Cow;
 
 use goblin::elf::dynamic::{DT_NULL, Dyn};
 use goblin::elf::program_header::PT_DYNAMIC;
@@ -11,7 +11,7 @@ use crate::bytes::{Region, Result};
 
 pub(super) struct Dynamic<'f> {
     file: &'f ElfFile<'f>,
-    entries: Vec<u8>,
+    entries: Cow<'f, [u8]>,
 }
 
 impl<'f> Dynamic<'f> {

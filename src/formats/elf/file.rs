@@ -1,14 +1,14 @@
 //! An ELF file's header and tables, through goblin's piecewise parsers.
 
-use std::vec::Vec;
+use std::{borrow::Cow, vec::Vec};
 
 use goblin::container::Ctx;
 use goblin::elf::header::{self, EI_ABIVERSION, EI_CLASS, EI_DATA, EI_OSABI};
 use goblin::elf::program_header::{PT_INTERP, PT_LOAD};
 use goblin::elf::{Elf, ProgramHeader, SectionHeader, section_header::SHN_XINDEX};
 
-use crate::bytes::Region;
-use crate::bytes::{Error, Result, fault, malformed, until_nul};
+use super::entries;
+use crate::bytes::{Error, Region, Result, fault, malformed, until_nul};
 use crate::image::Header;
 use crate::{ArchSpec, ByteOrder, ElfClass};
 
@@ -80,8 +80,7 @@ impl<'a> ElfFile<'a> {
         let count = if e_phoff == 0 { 0 } else { count };
         let table =
             self.table(e_phoff, count, e_phentsize, ProgramHeader::size(self.ctx), "the program header table")?;
-        self.segments =
-            ProgramHeader::parse(&table, 0, count as usize, self.ctx).map_err(malformed("program header"))?;
+        self.segments = entries::segments(&table, self.ctx)?;
         Ok(())
     }
 
@@ -102,30 +101,39 @@ impl<'a> ElfFile<'a> {
     }
 
     fn read_sections(&mut self) -> Result<()> {
-        let read = |count: u64| {
-            let table = self.table(
-                self.header.e_shoff,
-                count,
-                self.header.e_shentsize,
-                SectionHeader::size(self.ctx),
-                "the section table",
-            )?;
-            let mut sections = Vec::<SectionHeader>::with_capacity(count as usize);
-            for entry in table.chunks(SectionHeader::size(self.ctx)) {
-                sections.push(scroll::Pread::pread_with(entry, 0, self.ctx).map_err(malformed("section header"))?);
-            }
-            Ok::<_, Error>(sections)
-        };
-        self.sections = match self.header.e_shnum {
-            _ if self.header.e_shoff == 0 => Vec::new(),
-            // A count too large for the header is in the first entry.
-            0 => read(read(1)?[0].sh_size)?,
-            count => read(count.into())?,
-        };
+        let header::Header { e_shoff, e_shentsize, .. } = self.header;
+        let size = SectionHeader::size(self.ctx);
+        let table = self.table(e_shoff, self.section_count()?, e_shentsize, size, "the section table")?;
+        self.sections = entries::sections(&table, self.ctx)?;
         Ok(())
     }
 
-    fn table(&self, offset: u64, count: u64, declared_size: u16, entry_size: usize, what: &str) -> Result<Vec<u8>> {
+    pub(super) fn section_count(&self) -> Result<u64> {
+        let size = SectionHeader::size(self.ctx);
+        match self.header.e_shnum {
+            _ if self.header.e_shoff == 0 => Ok(0),
+            _ if usize::from(self.header.e_shentsize) != size => {
+                Err(wrong_entry_size("the section table", self.header.e_shentsize, size))
+            }
+            0 => Ok(self.first_section()?.sh_size),
+            count => Ok(count.into()),
+        }
+    }
+
+    /// It holds the counts that are too large for the header.
+    pub(super) fn first_section(&self) -> Result<SectionHeader> {
+        let entry = self.region.table(self.header.e_shoff, 1, SectionHeader::size(self.ctx), "the section table")?;
+        Ok(entries::sections(&entry, self.ctx)?.swap_remove(0))
+    }
+
+    fn table(
+        &self,
+        offset: u64,
+        count: u64,
+        declared_size: u16,
+        entry_size: usize,
+        what: &str,
+    ) -> Result<Cow<'a, [u8]>> {
         if count != 0 && usize::from(declared_size) != entry_size {
             return Err(wrong_entry_size(what, declared_size, entry_size));
         }
@@ -133,13 +141,13 @@ impl<'a> ElfFile<'a> {
     }
 
     /// The string table that `sh_name` counts in.
-    pub fn section_names(&self) -> Result<Vec<u8>> {
+    pub fn section_names(&self) -> Result<Cow<'a, [u8]>> {
         let index = match (self.header.e_shstrndx.into(), self.sections.first()) {
             (SHN_XINDEX, Some(first)) => first.sh_link,
             (index, _) => index,
         };
         let names = self.sections.get(index as usize).filter(|_| index != 0);
-        names.map_or(Ok(Vec::new()), |it| self.region.bytes(it.sh_offset, it.sh_size, "the table of section names"))
+        names.map_or(Ok(Cow::default()), |it| self.region.bytes(it.sh_offset, it.sh_size, "the table of section names"))
     }
 
     /// What the file has from a virtual address to the end of its segment.
@@ -194,12 +202,12 @@ impl<'a> ElfFile<'a> {
     }
 
     /// The start of the section of one type, else of the segment of another, as far as the file has it.
-    pub(super) fn start_of(&self, section_type: Option<u32>, segment_type: Option<u32>) -> Result<Vec<u8>> {
-        let section = self.sections.iter().find(|section| Some(section.sh_type) == section_type);
+    pub(super) fn start_of(&self, section_type: Option<u32>, segment_type: Option<u32>) -> Result<Cow<'a, [u8]>> {
+        let section = section_type.and_then(|wanted| self.sections.iter().find(|section| section.sh_type == wanted));
         let segment = || self.segments.iter().find(|segment| Some(segment.p_type) == segment_type);
         let range =
             section.map(|it| (it.sh_offset, it.sh_size)).or_else(|| segment().map(|it| (it.p_offset, it.p_filesz)));
-        let Some((offset, size)) = range else { return Ok(Vec::new()) };
+        let Some((offset, size)) = range else { return Ok(Cow::default()) };
         let part = self.region.rest(offset).first(size).first(ENOUGH_TO_IDENTIFY);
         part.bytes(0, part.len, "a section")
     }

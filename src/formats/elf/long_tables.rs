@@ -3,30 +3,21 @@
 use std::vec::Vec;
 
 use goblin::elf::{ProgramHeader, SectionHeader, program_header::PT_NOTE};
-use scroll::Pread;
 
 use super::{
-    ElfFile,
+    ElfFile, entries,
     file::{PN_XNUM, wrong_entry_size},
 };
-use crate::bytes::{Region, Result, malformed};
+use crate::bytes::{Region, Result};
 
 const ENTRIES_AT_A_TIME: u64 = 1024;
 
 impl ElfFile<'_> {
     /// It fails before any visit if the file cannot hold as many as it claims.
     pub(super) fn for_each_section(&self, mut visit: impl FnMut(&SectionHeader) -> Result<()>) -> Result<()> {
-        let size = SectionHeader::size(self.ctx);
-        let count = match self.header.e_shnum {
-            _ if self.header.e_shoff == 0 => return Ok(()),
-            _ if usize::from(self.header.e_shentsize) != size => {
-                return Err(wrong_entry_size("the section table", self.header.e_shentsize, size));
-            }
-            0 => self.first_section()?.sh_size,
-            count => count.into(),
-        };
+        let (size, count) = (SectionHeader::size(self.ctx), self.section_count()?);
         let table = self.region.part(self.header.e_shoff, count.saturating_mul(size as u64), "the section table")?;
-        for_each_entry(table, size, |entry| visit(&entry.pread_with(0, self.ctx).map_err(malformed("section header"))?))
+        for_each_part(table, size, |part| entries::sections(part, self.ctx)?.iter().try_for_each(&mut visit))
     }
 
     /// The note segments and the one that ends last, from as much of the table as a dump that is cut short still has.
@@ -42,14 +33,16 @@ impl ElfFile<'_> {
             PN_XNUM => self.first_section().map_or(PN_XNUM.into(), |first| first.sh_info.into()),
             count => u64::from(count),
         };
-        for_each_entry(self.region.rest(self.header.e_phoff).first(count * size as u64), size, |entry| {
-            let segment: ProgramHeader = entry.pread_with(0, self.ctx).map_err(malformed("program header"))?;
-            if segment.p_type == PT_NOTE {
-                notes.push(segment);
-            } else if segment.p_filesz != 0 && end(&segment) > end(&last) {
-                last = segment;
+        for_each_part(self.region.rest(self.header.e_phoff).first(count * size as u64), size, |part| {
+            for segment in entries::segments(part, self.ctx)? {
+                if segment.p_type == PT_NOTE {
+                    notes.push(segment);
+                } else if segment.p_filesz != 0 && end(&segment) > end(&last) {
+                    last = segment;
+                }
+                self.region.check_count(notes.len() as u64, "the list of note segments")?;
             }
-            self.region.check_count(notes.len() as u64, "the list of note segments")
+            Ok(())
         })?;
         notes.push(last);
         Ok(notes)
@@ -65,19 +58,12 @@ impl ElfFile<'_> {
         let ends = tables.map(|(offset, count, size)| offset.saturating_add(u64::from(count) * u64::from(size)));
         ends.into_iter().chain(self.length()).any(|end| end > self.region.len)
     }
-
-    /// It holds the counts that are too large for the header.
-    fn first_section(&self) -> Result<SectionHeader> {
-        let entry =
-            self.region.bytes(self.header.e_shoff, SectionHeader::size(self.ctx) as u64, "the section table")?;
-        entry.pread_with(0, self.ctx).map_err(malformed("section header"))
-    }
 }
 
-fn for_each_entry(mut table: Region<'_>, size: usize, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+fn for_each_part(mut table: Region<'_>, entry_size: usize, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
     while table.len > 0 {
-        let part = table.first(ENTRIES_AT_A_TIME * size as u64);
-        part.bytes(0, part.len, "a table")?.chunks_exact(size).try_for_each(&mut visit)?;
+        let part = table.first(ENTRIES_AT_A_TIME * entry_size as u64);
+        visit(&part.bytes(0, part.len, "a table")?)?;
         table = table.rest(part.len);
     }
     Ok(())

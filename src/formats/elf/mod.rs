@@ -6,6 +6,7 @@ mod demands;
 mod dump;
 mod dump_notes;
 mod dynamic;
+mod entries;
 mod file;
 mod gpu;
 mod gpu_dumps;

@@ -1,6 +1,6 @@
 //! The symbols of a GPU's ELF file, and the bytes that they stand for.
 
-use std::{string::String, vec::Vec};
+use std::{borrow::Cow, string::String, vec::Vec};
 
 use goblin::elf::dynamic::{DT_GNU_HASH, DT_HASH, DT_STRSZ, DT_STRTAB, DT_SYMTAB};
 use goblin::elf::program_header::PT_LOAD;
@@ -31,9 +31,9 @@ pub(crate) struct Extent {
 
 pub(crate) struct SymbolTable<'f> {
     pub file: &'f ElfFile<'f>,
-    entries: Vec<u8>,
-    names: Vec<u8>,
-    large_section_numbers: Vec<u8>,
+    entries: Cow<'f, [u8]>,
+    names: Cow<'f, [u8]>,
+    large_section_numbers: Cow<'f, [u8]>,
     /// The loaded segments, by address.
     segments: Vec<&'f goblin::elf::ProgramHeader>,
 }
@@ -43,11 +43,16 @@ impl<'f> SymbolTable<'f> {
     pub fn read(file: &'f ElfFile<'f>) -> Result<Self> {
         let mut segments: Vec<_> = file.segments.iter().filter(|segment| segment.p_type == PT_LOAD).collect();
         segments.sort_by_key(|segment| segment.p_vaddr);
-        let mut table =
-            Self { file, entries: Vec::new(), names: Vec::new(), large_section_numbers: Vec::new(), segments };
+        let mut table = Self {
+            file,
+            entries: Cow::default(),
+            names: Cow::default(),
+            large_section_numbers: Cow::default(),
+            segments,
+        };
         let of_type = |wanted| file.sections.iter().find(|section| section.sh_type == wanted);
         let contents = |section: Option<&SectionHeader>, what| {
-            section.map_or(Ok(Vec::new()), |it| file.region.bytes(it.sh_offset, it.sh_size, what))
+            section.map_or(Ok(Cow::default()), |it| file.region.bytes(it.sh_offset, it.sh_size, what))
         };
         match of_type(SHT_SYMTAB).or_else(|| of_type(SHT_DYNSYM)) {
             Some(symbols) => {

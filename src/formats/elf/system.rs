@@ -12,7 +12,7 @@ use crate::spec::triple::environment::{AbiName, EnvironmentFacts, Libc};
 use crate::{ArchSpec, Environment, Machine, Os, Version};
 
 /// The interpreters and libraries that only one system has. A `*` stands for any ending.
-const TELLING_NAMES: [(&str, Os, Option<Libc>); 18] = [
+static TELLING_NAMES: [(&str, Os, Option<Libc>); 18] = [
     ("ld-linux*", Os::Linux, Some(Libc::Gnu)),
     ("ld64.so.*", Os::Linux, Some(Libc::Gnu)),
     ("libc.so.6", Os::Linux, Some(Libc::Gnu)),

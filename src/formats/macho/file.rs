@@ -40,7 +40,8 @@ impl<'a> MachFile<'a> {
 
     pub fn for_each_command(&self, mut visit: impl FnMut(Command<'_>) -> Result<()>) -> Result<()> {
         let size = if self.is_cut_dump() { self.rest.len } else { self.header.sizeofcmds.into() };
-        let all: Vec<u8> = self.region.bytes(self.rest.start - self.region.start, size, "the load commands")?;
+        let all: Vec<u8> =
+            self.region.bytes(self.rest.start - self.region.start, size, "the load commands")?.into_owned();
         let mut command = Command { bytes: &all, endian: self.ctx.le };
         for _ in 0..self.header.ncmds {
             visit(command)?;

@@ -66,7 +66,10 @@ impl<'a> Dump<'a> {
         let (count, entries) = (dump.number::<u32>(&header, 8)?, region.rest(dump.number::<u32>(&header, 12)?.into()));
         // Dumps are often cut short, and then their head is all that there is.
         let count = u64::from(count).min(entries.len / DIRECTORY_ENTRY as u64);
-        Ok(Self { directory: entries.table(0, count, DIRECTORY_ENTRY, "the directory of streams")?, ..dump })
+        Ok(Self {
+            directory: entries.table(0, count, DIRECTORY_ENTRY, "the directory of streams")?.into_owned(),
+            ..dump
+        })
     }
 
     fn number<'b, T>(&self, record: &'b [u8], at: usize) -> Result<T>

@@ -44,7 +44,8 @@ pub(crate) fn has_member(bytes: &[u8]) -> bool {
 /// Where the zip file that `file` ends with starts, by its own offsets. Those may or may not count a prefix.
 /// `tail` is the last bytes of `file`, and only a comment and zeros may follow the end record.
 fn start_by_end(file: Region<'_>, tail: &[u8]) -> Result<Option<u64>> {
-    let Some(at) = memchr::memmem::rfind(tail, END_MAGIC) else { return Ok(None) };
+    // Only the forward search looks at many bytes at once.
+    let Some(at) = memchr::memmem::find_iter(tail, END_MAGIC).last() else { return Ok(None) };
     let Some((record, rest)) = tail[at..].split_at_checked(END_RECORD as usize) else { return Ok(None) };
     if !rest.get(record.le16(20).into()..).is_some_and(|padding| padding.iter().all(|byte| *byte == 0)) {
         return Ok(None);

@@ -8,7 +8,7 @@ use archwise::{Abi, ByteOrder, CodeKind, FloatAbi, Image, Role};
 use serde::Serialize;
 
 use crate::json::{self, Object, Text};
-use crate::output::{Output, escape_json};
+use crate::output::{Output, to_json};
 
 /// The file or module that images were found in.
 pub struct Origin<'a> {
@@ -104,14 +104,14 @@ impl<'a> Lines<'a> {
             Some((last, kind)) if are_alike(&last, &image) => kind,
             _ => self.kind_keys(&image)?,
         };
-        let place = serde_json::to_string(&self.place_keys(&image))?;
+        let place = to_json(&self.place_keys(&image))?;
         // The two objects become one.
-        out.line(format_args!("{},{}", &kind[..kind.len() - 1], escape_json(&place[1..])))?;
+        out.line(format_args!("{},{}", &kind[..kind.len() - 1], &place[1..]))?;
         self.last = Some((image, kind));
         Ok(())
     }
 
-    fn kind_keys(&self, image: &Image) -> serde_json::Result<String> {
+    fn kind_keys(&self, image: &Image) -> io::Result<String> {
         let llvm = image.llvm_target();
         let keys = KindKeys {
             path: self.origin.path,
@@ -122,7 +122,7 @@ impl<'a> Lines<'a> {
             header: image.header().map(header_keys),
             llvm: llvm.as_ref().map(json::llvm),
         };
-        Ok(escape_json(&serde_json::to_string(&json::spec(image.spec(), keys))?).into())
+        to_json(&json::spec(image.spec(), keys))
     }
 
     fn place_keys<'i>(&self, image: &'i Image) -> PlaceKeys<'i> {

@@ -1,0 +1,104 @@
+//! Reading ahead, so that many small reads of a file make few calls to the system.
+
+use std::cell::{OnceCell, RefCell};
+use std::{io, mem, vec::Vec};
+
+use super::Source;
+
+const BLOCK: u64 = 4096;
+/// A table's names mostly lie just before it, and are read after it.
+const LOOK_BEHIND: u64 = 512;
+
+/// A source, with the blocks of it that are at hand.
+pub(super) struct Blocks<'a> {
+    pub source: &'a dyn Source,
+    pub size: u64,
+    can_read_ahead: bool,
+    /// These two hold most headers and tables, so they are kept.
+    first: OnceCell<Block>,
+    last: OnceCell<Block>,
+    latest: RefCell<Block>,
+}
+
+#[derive(Default)]
+struct Block {
+    start: u64,
+    bytes: Vec<u8>,
+}
+
+std::thread_local! {
+    /// Buffers from earlier scans. Getting and clearing new ones is a good part of the work on a small file.
+    static SPARE_BUFFERS: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if !self.bytes.is_empty() {
+            let _ = SPARE_BUFFERS.try_with(|spare| spare.borrow_mut().push(mem::take(&mut self.bytes)));
+        }
+    }
+}
+
+impl Block {
+    fn get(&self, offset: u64, len: u64) -> Option<&[u8]> {
+        let within = usize::try_from(offset.checked_sub(self.start)?).ok()?;
+        self.bytes.get(within..)?.get(..len as usize)
+    }
+}
+
+impl<'a> Blocks<'a> {
+    pub fn new(source: &'a dyn Source) -> io::Result<Self> {
+        let (size, can_read_ahead) = (source.byte_len()?, source.can_read_ahead());
+        Ok(Self {
+            source,
+            size,
+            can_read_ahead,
+            first: OnceCell::new(),
+            last: OnceCell::new(),
+            latest: RefCell::default(),
+        })
+    }
+
+    /// The bytes, if they lie in the first or the last block.
+    pub fn kept(&self, offset: u64, len: u64) -> Option<&[u8]> {
+        let (block, start) = match self.size.saturating_sub(BLOCK) {
+            _ if !self.reads_ahead(len) => return None,
+            _ if offset + len <= BLOCK => (&self.first, 0),
+            last if offset >= last => (&self.last, last),
+            _ => return None,
+        };
+        block.get_or_init(|| self.block_at(start)).get(offset, len)
+    }
+
+    pub fn read_into(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let len = buffer.len() as u64;
+        if let Some(bytes) = self.kept(offset, len) {
+            buffer.copy_from_slice(bytes);
+            return Ok(());
+        }
+        let mut latest = self.latest.borrow_mut();
+        if self.reads_ahead(len) && latest.get(offset, len).is_none() {
+            let start = offset.saturating_sub(LOOK_BEHIND.min(BLOCK - len));
+            *latest = self.block_at(start);
+        }
+        match latest.get(offset, len) {
+            Some(bytes) => bytes.read_into(0, buffer),
+            None => self.source.read_into(offset, buffer),
+        }
+    }
+
+    fn reads_ahead(&self, len: u64) -> bool {
+        self.can_read_ahead && len < BLOCK
+    }
+
+    /// It is empty if any of it cannot be read. A file can have holes too, and a failure further on must not cost the
+    /// bytes that were asked for.
+    fn block_at(&self, start: u64) -> Block {
+        let mut bytes = SPARE_BUFFERS.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+        bytes.resize(self.size.saturating_sub(start).min(BLOCK) as usize, 0);
+        if self.source.read_into(start, &mut bytes).is_err() {
+            bytes.clear();
+        }
+        Block { start, bytes }
+    }
+}
