@@ -168,12 +168,12 @@ impl ArchSpec {
 
     /// How many 8-bit bytes one data address holds. It is 1, except on the C2000.
     pub fn data_byte_size(&self) -> u32 {
-        self.machine().row().code_and_data_bytes[1].into()
+        self.machine().row().data_bytes.into()
     }
 
     /// How many 8-bit bytes one code address holds. It is 2 on the C2000 and dsPIC. It is 1 on AVR, whose ELF files count bytes.
     pub fn code_byte_size(&self) -> u32 {
-        self.machine().row().code_and_data_bytes[0].into()
+        self.machine().row().code_bytes.into()
     }
 
     /// Whether C's plain `char` is signed. Where that is [not known](Self::known_char_signed), it is taken to be.

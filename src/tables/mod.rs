@@ -46,18 +46,20 @@ pub(crate) use amd_gpu::{AmdGpuRow, Generation, Support};
 pub use cores::ByteOrder;
 pub(crate) use cores::{ArmProfile, CoreRow};
 pub use generated::{cores::Core, machines::Machine};
+use inline::{Few, Text};
 pub use register_sets::RegisterClass;
 pub use registers::DataModel;
 
 pub(crate) struct MachineRow {
-    pub text: &'static str,
+    pub text: Text<23>,
     pub signed_char: Option<bool>,
     pub stack_pointer: Option<u16>,
     pub return_address: Option<u16>,
     pub alignment: Option<u8>,
     pub upper_half_bit: Option<u8>,
     pub revision_bits: u32,
-    pub code_and_data_bytes: [u8; 2],
+    pub code_bytes: u8,
+    pub data_bytes: u8,
 }
 
 impl Machine {
@@ -74,7 +76,7 @@ impl Machine {
 impl core::fmt::Display for Machine {
     /// The family's usual name in lower case, such as `x86-64` or `riscv`.
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        f.pad(self.row().text)
+        f.pad(&self.row().text)
     }
 }
 
@@ -82,7 +84,7 @@ impl core::fmt::Display for Machine {
 pub(crate) struct ElfEntry {
     pub machine: u16,
     pub subtype: u32,
-    pub revisions: &'static [u8],
+    pub revisions: Few<u8, 8>,
     pub core: Core,
 }
 
@@ -98,7 +100,7 @@ pub(crate) struct OsAbiRow {
 pub(crate) struct Encoding<Key, const ROOM: usize = 24> {
     pub key: Key,
     pub core: Core,
-    pub written_for: inline::Few<Core, ROOM>,
+    pub written_for: Few<Core, ROOM>,
 }
 
 impl<Key: Copy + PartialEq, const ROOM: usize> Encoding<Key, ROOM> {

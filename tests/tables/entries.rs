@@ -16,7 +16,7 @@ pub fn elf(data: &Data, cores: &Cores) -> String {
         }
         let subtype = variation | revisions[0];
         let text = format!(
-            "ElfEntry {{ machine: {machine}, subtype: {subtype:#x}, revisions: &{revisions:?}, core: {core} }}"
+            "ElfEntry {{ machine: {machine}, subtype: {subtype:#x}, revisions: few(&{revisions:?}), core: {core} }}"
         );
         entries.push((machine, subtype, text));
     };
@@ -49,7 +49,7 @@ pub fn elf(data: &Data, cores: &Cores) -> String {
         format!("OsAbiRow {{ value: {value}, machines: {machines}, vendor: {vendor:?}, os: {os:?} }}")
     };
     format!(
-        "use crate::tables::{{Core, ElfEntry, Machine, OsAbiRow}};\n\npub(crate) const EM_AMDGPU: u16 = {EM_AMDGPU};\n"
+        "use crate::tables::{{Core, ElfEntry, Machine, OsAbiRow, inline::few}};\n\npub(crate) const EM_AMDGPU: u16 = {EM_AMDGPU};\n"
     ) + &table("OS_ABIS", "OsAbiRow", data.rows("osabi.tsv").iter().map(system))
         + &table("ELF", "ElfEntry", entries.into_iter().map(|entry| entry.2))
         + &lookup

@@ -20,9 +20,11 @@ pub fn machines(data: &Data) -> String {
     let rows = data.rows("machines.tsv");
     let variants = rows.iter().map(|row| (row.get("name").into(), row.get("description").into()));
     let facts = rows.iter().map(|row| {
+        let bytes = row.optional("bytes").map_or(vec![1, 1], |_| row.numbers("bytes", ','));
+        let [code_bytes, data_bytes] = bytes[..] else { row.fail("`bytes` is not two numbers") };
         format!(
-            "MachineRow {{ text: {:?}, signed_char: {:?}, stack_pointer: {:?}, return_address: {:?}, \
-             alignment: {:?}, upper_half_bit: {:?}, revision_bits: {:#x}, code_and_data_bytes: {:?} }}",
+            "MachineRow {{ text: text({:?}), signed_char: {:?}, stack_pointer: {:?}, return_address: {:?}, \
+             alignment: {:?}, upper_half_bit: {:?}, revision_bits: {:#x}, code_bytes: {code_bytes}, data_bytes: {data_bytes} }}",
             row.get("text"),
             row.optional("char").map(|_| row.one_of("char", &["signed", "unsigned"]) == "signed"),
             row.optional_number("stack_pointer"),
@@ -30,11 +32,10 @@ pub fn machines(data: &Data) -> String {
             row.optional_number("alignment"),
             row.optional_number("upper_half_bit"),
             row.optional_number("revision_bits").unwrap_or(0),
-            row.optional("bytes").map_or(vec![1, 1], |_| row.numbers("bytes", ',')),
         )
     });
     [
-        "use crate::tables::MachineRow;\n".into(),
+        "use crate::tables::{MachineRow, inline::text};\n".into(),
         public_enum("A family of cores that share their registers and instruction set.", "Machine", variants),
         table("MACHINES", "MachineRow", facts),
     ]

@@ -9,7 +9,7 @@ use archwise::kernels::Kernel;
 use serde::Serialize;
 
 use super::kernel_details::Origin;
-use crate::output::{FLUSH_AT, Output, to_json};
+use crate::output::{BUFFER_SIZE, FLUSH_AT, Output, to_json};
 
 /// Lines that wait to be printed.
 #[derive(Default)]
@@ -28,7 +28,7 @@ struct Written<T> {
 
 impl JsonLines {
     pub fn with_room() -> Self {
-        Self { bytes: Vec::with_capacity(FLUSH_AT + (8 << 10)), ..Self::default() }
+        Self { bytes: Vec::with_capacity(BUFFER_SIZE), ..Self::default() }
     }
 
     pub fn is_full(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::{io, ops::ControlFlow};
 
-use super::{Output, Progress, Status};
+use super::{BUFFER_SIZE, Output, Progress, Status};
 use crate::parallel::{self, Sink};
 
 enum Message<R> {
@@ -28,7 +28,7 @@ impl Output<'_> {
                 is_coloured,
                 is_output_on_terminal: false,
                 are_remarks_on_terminal: false,
-                pending: String::new(),
+                pending: String::with_capacity(BUFFER_SIZE),
                 holds_remarks: false,
                 status: Status::Yes,
                 progress: Progress::default(),

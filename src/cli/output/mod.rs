@@ -20,6 +20,8 @@ use crate::parallel::Sink;
 
 /// Large enough to make few calls to the system, and small enough to stay in the processor's cache.
 pub const FLUSH_AT: usize = 56 << 10;
+/// Enough for the line that crosses [`FLUSH_AT`], so that a buffer need not grow.
+pub const BUFFER_SIZE: usize = FLUSH_AT + (8 << 10);
 
 pub const STRONG: Style = Style::new().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -129,7 +131,8 @@ impl Output<'_> {
             return Ok(());
         }
         if let Some(relay) = &mut self.relay {
-            let is_heard = relay((self.holds_remarks, std::mem::take(&mut self.pending))).is_continue();
+            let text = std::mem::replace(&mut self.pending, String::with_capacity(BUFFER_SIZE));
+            let is_heard = relay((self.holds_remarks, text)).is_continue();
             return if is_heard { Ok(()) } else { Err(io::ErrorKind::BrokenPipe.into()) };
         }
         let bytes = self.pending.as_bytes();
@@ -144,7 +147,7 @@ impl Output<'_> {
 
     pub fn count_files(&mut self, count: usize) {
         if self.are_remarks_on_terminal {
-            self.progress.count_files(count as u64);
+            self.progress.count_files(count);
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The line on a terminal that shows that a long job is alive.
 
-use std::{fmt, thread, time::Duration};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use console::Term;
 
 /// A short job should not flicker.
 const SHOWN_AFTER: Duration = Duration::from_millis(500);
@@ -10,41 +12,73 @@ const TICK: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(super) struct Progress {
-    bar: Option<ProgressBar>,
+    line: Option<Arc<Mutex<Line>>>,
+}
+
+#[derive(Default)]
+struct Line {
+    files: usize,
+    is_shown: bool,
+    is_over: bool,
 }
 
 impl Progress {
-    pub fn count_files(&mut self, count: u64) {
-        let status = |state: &ProgressState, line: &mut dyn fmt::Write| {
-            if state.elapsed() >= SHOWN_AFTER {
-                let _ = write!(line, "reading for {} s, {} files done", state.elapsed().as_secs(), state.pos());
-            }
-        };
-        let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{status}").expect("the template is sound");
-            let bar = ProgressBar::no_length().with_style(style.with_key("status", status));
-            // One large member can take many seconds. The bar's own ticker would panic with no room for a thread.
-            let shown = bar.downgrade();
-            let _ = thread::Builder::new().spawn(move || {
-                while shown.upgrade().inspect(ProgressBar::tick).is_some() {
-                    thread::sleep(TICK);
-                }
-            });
-            bar
-        });
-        bar.inc(count);
+    pub fn count_files(&mut self, count: usize) {
+        if let Ok(mut line) = self.line.get_or_insert_with(start_ticking).lock() {
+            line.files += count;
+        }
     }
 
+    /// The line comes back with the next tick.
     pub fn above<T>(&self, write: impl FnOnce() -> T) -> T {
-        match &self.bar {
-            Some(bar) => bar.suspend(write),
-            None => write(),
+        let mut line = self.line.as_ref().and_then(|line| line.lock().ok());
+        if let Some(line) = &mut line {
+            line.hide();
         }
+        write()
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.take().inspect(|bar| bar.finish_and_clear());
+        if let Some(Ok(mut line)) = self.line.as_ref().map(|line| line.lock()) {
+            line.hide();
+            line.is_over = true;
+        }
+    }
+}
+
+/// It takes a thread, since one large member can take many seconds. With no room for one, there is no line.
+fn start_ticking() -> Arc<Mutex<Line>> {
+    let (line, start) = (Arc::<Mutex<Line>>::default(), Instant::now());
+    let shared = line.clone();
+    let _ = thread::Builder::new().spawn(move || {
+        thread::sleep(SHOWN_AFTER);
+        loop {
+            match shared.lock() {
+                Ok(mut line) if !line.is_over && !console::is_dumb() => line.show(start.elapsed()),
+                _ => return,
+            }
+            thread::sleep(TICK);
+        }
+    });
+    line
+}
+
+impl Line {
+    fn show(&mut self, elapsed: Duration) {
+        let (terminal, mut text) =
+            (Term::stderr(), format!("reading for {} s, {} files done", elapsed.as_secs(), self.files));
+        // A line that wraps could not be cleared.
+        let (_, columns) = terminal.size();
+        text.truncate(usize::from(columns).saturating_sub(1));
+        self.hide();
+        self.is_shown = terminal.write_str(&text).is_ok();
+    }
+
+    fn hide(&mut self) {
+        if std::mem::take(&mut self.is_shown) {
+            let _ = Term::stderr().clear_line();
+        }
     }
 }

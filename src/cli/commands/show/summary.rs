@@ -5,7 +5,7 @@ use std::io;
 
 use archwise::read::{Format, Header};
 use archwise::{Abi, ArchSpec, CodeKind, FloatAbi, GpuModel, Image, Role};
-use indicatif::DecimalBytes;
+use unit_prefix::NumberPrefix;
 
 use crate::commands::{elsewhere, family_and_products, model, some_of};
 use crate::output::{Output, STRONG, escape};
@@ -111,7 +111,7 @@ impl Summary {
             _ => {
                 out.line(label)?;
                 let row = |Group { first, count, size }: &&Group| {
-                    [first.spec().to_string(), count.to_string(), DecimalBytes(*size).to_string(), facts(first)]
+                    [first.spec().to_string(), count.to_string(), in_bytes(*size), facts(first)]
                 };
                 out.table("  ", None, &own.iter().map(row).collect::<Vec<_>>())?;
             }
@@ -125,7 +125,7 @@ impl Summary {
         let row = |Group { first, count, size }: &&Group| {
             let about = model(first.spec()).map(family_and_products).unwrap_or_default();
             let target = first.spec().gpu().map_or_else(|| first.spec().to_string(), ToString::to_string);
-            [target, first.kind().to_string(), count.to_string(), DecimalBytes(*size).to_string(), about]
+            [target, first.kind().to_string(), count.to_string(), in_bytes(*size), about]
         };
         if !self.gpu_members.is_empty() {
             out.line(format_args!("  GPU code in {}", escape(&some_of(&self.gpu_members, 3))))?;
@@ -177,4 +177,11 @@ fn facts(image: &Image) -> String {
     facts.extend(image.address_bits().map(|bits| format!("{bits} address bits")));
     facts.extend(model(spec).and_then(GpuModel::family).map(String::from));
     facts.join(", ")
+}
+
+fn in_bytes(size: u64) -> String {
+    match NumberPrefix::decimal(size as f64) {
+        NumberPrefix::Standalone(_) => format!("{size} B"),
+        NumberPrefix::Prefixed(prefix, amount) => format!("{amount:.2} {prefix}B"),
+    }
 }
