@@ -7,9 +7,9 @@ pub(crate) const EMPTY: u16 = u16::MAX;
 
 /// It ignores letter case.
 #[inline]
-pub(crate) const fn hash_name(name: &str) -> u32 {
+pub(crate) const fn hash_name(name: &[u8]) -> u32 {
     const LOWER_CASE: u8 = 0x20;
-    let (mut rest, mut hash) = (name.as_bytes(), 0u32);
+    let (mut rest, mut hash) = (name, 0u32);
     while let [byte, later @ ..] = rest {
         (hash, rest) = (hash.wrapping_mul(33).wrapping_add((*byte | LOWER_CASE) as u32), later);
     }

@@ -27,11 +27,8 @@ impl<const ROOM: usize> Text<ROOM> {
     }
 
     #[inline]
-    pub const fn as_str(&self) -> &str {
-        match str::from_utf8(self.as_bytes()) {
-            Ok(text) => text,
-            Err(_) => panic!("it was made of a whole text"),
-        }
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(self.as_bytes()).expect("it was made of a whole text")
     }
 }
 

@@ -57,7 +57,7 @@ impl Names {
     /// The row that is read for just this name. There is at most one.
     pub fn named(&self, name: &str) -> Option<&'static NameRow> {
         let row_at = |position| Some(&self.rows[usize::from(position)]).filter(|row| row.name == *name);
-        index::find(self.by_name, hash_name(name), row_at)
+        index::find(self.by_name, hash_name(name.as_bytes()), row_at)
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = &'static NameRow> {
@@ -77,7 +77,7 @@ pub(crate) const fn index_names<const SLOTS: usize>(rows: &[NameRow]) -> [u16; S
     let (mut slots, mut position) = ([EMPTY; SLOTS], 0);
     while position < rows.len() {
         if !matches!(rows[position].usage, Usage::Out) {
-            index::insert(&mut slots, hash_name(rows[position].name.as_str()), position as u16);
+            index::insert(&mut slots, hash_name(rows[position].name.as_bytes()), position as u16);
         }
         position += 1;
     }

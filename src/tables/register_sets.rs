@@ -82,7 +82,7 @@ impl RegisterSet {
     /// The position of the register, and the place of `name` among its names.
     #[inline]
     pub fn named(&self, name: &str) -> Option<(u16, u8)> {
-        index::find(self.by_name, hash_name(name), |entry| {
+        index::find(self.by_name, hash_name(name.as_bytes()), |entry| {
             let (position, place) = (usize::from(entry) / MOST_NAMES, usize::from(entry) % MOST_NAMES);
             let row = self.rows.get(position)?;
             let own = if place == 0 { row.name.as_bytes() } else { self.name_at(row, place as u8).as_bytes() };
@@ -119,12 +119,12 @@ pub(crate) const fn index_names<const SLOTS: usize>(rows: &[RegisterRow], aliase
     let (mut slots, mut position) = ([EMPTY; SLOTS], 0);
     while position < rows.len() {
         let (row, entry) = (&rows[position], (position * MOST_NAMES) as u16);
-        index::insert(&mut slots, hash_name(row.name.as_str()), entry);
+        index::insert(&mut slots, hash_name(row.name.as_bytes()), entry);
         let mut alias = row.aliases.start;
         while alias < row.aliases.end {
             let place = alias - row.aliases.start + 1;
             assert!((place as usize) < MOST_NAMES);
-            index::insert(&mut slots, hash_name(aliases[alias as usize]), entry + place);
+            index::insert(&mut slots, hash_name(aliases[alias as usize].as_bytes()), entry + place);
             alias += 1;
         }
         position += 1;

@@ -6,7 +6,7 @@ use archwise::{ArchSpec, Core};
 use pretty_assertions::assert_eq;
 
 use crate::support::{Run, spec};
-use crate::{Work, cargo};
+use crate::{Work, example};
 
 #[test]
 fn gdb_accepts_each_name_for_a_target_that_it_supports() {
@@ -37,6 +37,6 @@ fn the_profiler_counts_samples_by_llvms_addresses() {
     let address = |name| base + work.symbol("k.co", name)[0];
     let numbers = [base, address("bump"), address("saxpy") + 8, address("bump") + 4, 0].map(|it| format!("{it:#x}"));
     let uri = format!("file://{}#offset=0x1000", work.path("padded").display());
-    let output = Run::of(cargo("run --quiet --example profiler --").arg(uri).args(numbers)).success();
+    let output = Run::of(work.command(&example("profiler")).arg(uri).args(numbers)).success();
     assert_eq!(output.lines().map(str::trim).collect::<Vec<_>>(), ["2  bump", "1  (no kernel)", "1  saxpy"]);
 }

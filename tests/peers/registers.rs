@@ -7,7 +7,7 @@ use pretty_assertions::assert_eq;
 
 use crate::support::packages::real_file;
 use crate::support::{Run, spec};
-use crate::{Work, after, cargo};
+use crate::{Work, after, example};
 
 /// Each set of registers: a triple, and what its assembler needs before a name and on its command line.
 const SETS: [(&str, &str, &str); 18] = [
@@ -401,7 +401,7 @@ fn the_unwinder_prints_dwarfdumps_rules() {
             (register, value) => format!("{} = {value}", name(register)),
         };
         let theirs: BTreeSet<_> = rules.split([':', ',']).map(rule).collect();
-        let output = Run::of(cargo("run --quiet --example unwind --").arg(work.path("f")).arg(address)).success();
+        let output = Run::of(work.command(&example("unwind")).arg(work.path("f")).arg(address)).success();
         assert!(theirs.len() > 2, "{triple}: {dump}");
         assert_eq!(output.lines().skip(1).map(String::from).collect::<BTreeSet<_>>(), theirs, "{triple}");
     }

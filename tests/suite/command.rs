@@ -319,3 +319,21 @@ fn names_that_would_take_days_to_demangle_stay_mangled() {
     }
     assert_eq!(demangle::demangle("_Z5saxpyfPKfPf").unwrap(), "saxpy(float, float const*, float*)");
 }
+
+#[test]
+fn a_global_flag_works_before_or_after_the_command_and_is_in_its_help() {
+    for (flags, command) in [
+        ("--json", "triple armv7"),
+        ("--json --exclude *.so", "show packages/demo.whl"),
+        ("--max-triple-length 4", "match armv7 armv7"),
+    ] {
+        let [before, after, without] =
+            [format!("{flags} {command}"), format!("{command} {flags}"), command.into()].map(|line| run(&line));
+        assert_eq!((&before.stdout, &before.stderr), (&after.stdout, &after.stderr));
+        assert_ne!(before.stdout, without.stdout);
+    }
+    for line in ["needs --help", "help needs"] {
+        let help = run(line).success();
+        assert!(help.contains("--json") && help.contains("--max-depth"), "{help}");
+    }
+}

@@ -110,3 +110,52 @@ fn a_compressed_table_is_limited_as_it_is_read() {
         assert!(used.bytes_max < 4 << 20, "{used:?}");
     }
 }
+
+/// A file that is read a block at a time, and cannot give the byte at `hole`.
+struct Disk<'a> {
+    bytes: &'a [u8],
+    hole: Option<u64>,
+}
+
+impl Source for Disk<'_> {
+    fn byte_len(&self) -> io::Result<u64> {
+        self.bytes.byte_len()
+    }
+
+    fn read_into(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        if self.hole.is_some_and(|hole| (offset..offset + buffer.len() as u64).contains(&hole)) {
+            return Err(io::ErrorKind::Other.into());
+        }
+        self.bytes.read_into(offset, buffer)
+    }
+
+    fn can_read_ahead(&self) -> bool {
+        true
+    }
+}
+
+fn findings(source: &dyn Source) -> Vec<String> {
+    read::scan(source, &Options::default()).map(|result| format!("{result:?}")).collect()
+}
+
+#[test]
+fn reading_ahead_changes_no_finding() {
+    let files: Vec<_> = fixture_names().iter().map(|name| fixture(name)).collect();
+    let together = archive(files.iter().map(|file| ("member/", &**file)));
+    for file in files.iter().chain([&together]) {
+        assert_eq!(findings(&Disk { bytes: file, hole: None }), findings(file));
+    }
+}
+
+#[test]
+fn a_hole_in_bytes_that_are_not_needed_costs_no_finding() {
+    let (object, data) = (fixture("cpu/s390x.o"), [0xff; 2000]);
+    let file = archive([("a.o/", &*object), ("data/", &data)].repeat(8));
+    let starts_of_data: Vec<_> = (0..file.len()).filter(|at| file[*at..].starts_with(&data)).collect();
+    assert_eq!(starts_of_data.len(), 8);
+    for start in starts_of_data {
+        // A scan looks at only the start and the end of what is in no known format.
+        let disk = Disk { bytes: &file, hole: Some(start as u64 + 1000) };
+        assert_eq!(read::images(&disk).unwrap().len(), 8);
+    }
+}
