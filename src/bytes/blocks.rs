@@ -28,6 +28,7 @@ struct Block {
 
 std::thread_local! {
     /// Buffers from earlier scans. Getting and clearing new ones is a good part of the work on a small file.
+    /// Their old bytes never show, since a [`Source`] fills all of a buffer or fails.
     static SPARE_BUFFERS: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
 }
 

@@ -7,7 +7,7 @@ use archwise::{ArchSpec, Assumption, LayoutKind, Scheme, Version};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
-/// A place in a command's help.
+/// A place in the help. A global flag would otherwise stand among a command's own.
 const AFTER_OWN_FLAGS: usize = 100;
 
 /// Tells exactly what machine a piece of code is for, GPUs included.

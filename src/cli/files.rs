@@ -229,7 +229,7 @@ pub fn map<R: Send>(
         let (mut items, mut count) = (items(operands, reading).peekable(), 0);
         while items.peek().is_some() {
             count += 1;
-            let mut batch: Vec<_> = items.by_ref().take((count / 4).clamp(1, MAX_BATCH)).collect();
+            let mut batch: Vec<_> = items.by_ref().take((count / 2).clamp(1, MAX_BATCH)).collect();
             batch.extend(items.next_if(|item| matches!(item, Ok(Step::End(_)))));
             take(batch)?;
         }

@@ -7,10 +7,9 @@ use std::thread;
 
 /// More would mostly wait for the disk, and each may hold a member of a package in memory.
 const MAX_THREADS: usize = 8;
-/// How many messages a job may get ahead before it waits for its turn, and how many jobs may have ended before theirs.
-/// These bound the memory. With fewer, the other cores stand still behind a large static library.
+/// How many messages a job may get ahead before it waits for its turn. This bounds the memory. With fewer, the other
+/// cores stand still behind a large static library.
 const MESSAGES_AHEAD: usize = 32;
-const JOBS_AHEAD: usize = 16;
 
 thread_local! {
     /// The cores are busy already, so a worker does its inner jobs itself.
@@ -63,7 +62,7 @@ fn on_threads<T: Send, M: Send, E, P: FnOnce(&mut Sink<'_, T>) -> ControlFlow<()
     done: impl FnMut(M) -> Result<(), E>,
 ) -> Option<Result<(), E>> {
     let (give_job, jobs) = mpsc::sync_channel::<(T, mpsc::SyncSender<M>)>(1);
-    let (give_turn, turns) = mpsc::sync_channel(threads + JOBS_AHEAD);
+    let (give_turn, turns) = mpsc::sync_channel(4 * threads);
     let jobs = Mutex::new(jobs);
     let next_job = || jobs.lock().ok()?.recv().ok();
     let worker = || {

@@ -3,16 +3,17 @@
 //! A pointer in a static row must be filled in each time a program starts, so the system copies every page that has
 //! one. A page without pointers costs nothing until it is read, and all processes share it.
 
-use core::ops::Deref;
+use core::{fmt, ops::Deref};
 
 /// A text of at most `ROOM` bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Text<const ROOM: usize> {
     len: u8,
     bytes: [u8; ROOM],
 }
 
 pub(crate) const fn text<const ROOM: usize>(text: &str) -> Text<ROOM> {
+    assert!(ROOM <= u8::MAX as usize, "a length must fit in a byte");
     assert!(text.len() <= ROOM, "the text is longer than its field has room for");
     let mut bytes = [0; ROOM];
     bytes.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
@@ -37,6 +38,12 @@ impl<const ROOM: usize> Deref for Text<ROOM> {
 
     fn deref(&self) -> &str {
         self.as_str()
+    }
+}
+
+impl<const ROOM: usize> fmt::Debug for Text<ROOM> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
     }
 }
 

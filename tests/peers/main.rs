@@ -25,6 +25,7 @@ mod platforms;
 mod processes;
 mod real_files;
 mod registers;
+mod terminal;
 mod threads;
 
 use std::{fs, path::PathBuf, process::Command};

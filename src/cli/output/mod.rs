@@ -20,7 +20,7 @@ use crate::parallel::Sink;
 
 /// Large enough to make few calls to the system, and small enough to stay in the processor's cache.
 pub const FLUSH_AT: usize = 56 << 10;
-/// Enough for the line that crosses [`FLUSH_AT`], so that a buffer need not grow.
+/// With room for a line that crosses [`FLUSH_AT`], so that a buffer seldom grows.
 pub const BUFFER_SIZE: usize = FLUSH_AT + (8 << 10);
 
 pub const STRONG: Style = Style::new().bold();

@@ -18,7 +18,8 @@ pub(super) struct Progress {
 #[derive(Default)]
 struct Line {
     files: usize,
-    is_shown: bool,
+    /// What the terminal shows, which is nothing at first.
+    text: String,
     is_over: bool,
 }
 
@@ -29,13 +30,12 @@ impl Progress {
         }
     }
 
-    /// The line comes back with the next tick.
     pub fn above<T>(&self, write: impl FnOnce() -> T) -> T {
-        let mut line = self.line.as_ref().and_then(|line| line.lock().ok());
-        if let Some(line) = &mut line {
-            line.hide();
-        }
-        write()
+        let Some(Ok(line)) = self.line.as_ref().map(|line| line.lock()) else { return write() };
+        line.hide();
+        let result = write();
+        line.show();
+        result
     }
 }
 
@@ -51,12 +51,15 @@ impl Drop for Progress {
 /// It takes a thread, since one large member can take many seconds. With no room for one, there is no line.
 fn start_ticking() -> Arc<Mutex<Line>> {
     let (line, start) = (Arc::<Mutex<Line>>::default(), Instant::now());
+    if console::is_dumb() {
+        return line;
+    }
     let shared = line.clone();
     let _ = thread::Builder::new().spawn(move || {
         thread::sleep(SHOWN_AFTER);
         loop {
             match shared.lock() {
-                Ok(mut line) if !line.is_over && !console::is_dumb() => line.show(start.elapsed()),
+                Ok(mut line) if !line.is_over => line.update(start.elapsed()),
                 _ => return,
             }
             thread::sleep(TICK);
@@ -66,18 +69,21 @@ fn start_ticking() -> Arc<Mutex<Line>> {
 }
 
 impl Line {
-    fn show(&mut self, elapsed: Duration) {
-        let (terminal, mut text) =
-            (Term::stderr(), format!("reading for {} s, {} files done", elapsed.as_secs(), self.files));
-        // A line that wraps could not be cleared.
-        let (_, columns) = terminal.size();
-        text.truncate(usize::from(columns).saturating_sub(1));
+    fn update(&mut self, elapsed: Duration) {
         self.hide();
-        self.is_shown = terminal.write_str(&text).is_ok();
+        self.text = format!("reading for {} s, {} files done", elapsed.as_secs(), self.files);
+        // A line that wraps could not be cleared.
+        let (_, columns) = Term::stderr().size();
+        self.text.truncate(usize::from(columns).saturating_sub(1));
+        self.show();
     }
 
-    fn hide(&mut self) {
-        if std::mem::take(&mut self.is_shown) {
+    fn show(&self) {
+        let _ = Term::stderr().write_str(&self.text);
+    }
+
+    fn hide(&self) {
+        if !self.text.is_empty() {
             let _ = Term::stderr().clear_line();
         }
     }
