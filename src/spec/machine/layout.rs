@@ -97,12 +97,7 @@ impl Layout {
 
     /// Its slots. Those of the `gdb` layout are in the order of their numbers in a `p` packet.
     pub fn slots(self) -> impl Iterator<Item = Slot> {
-        let is_packed = self.kind() == LayoutKind::Gdb;
-        self.runs().flat_map(move |run| self.slots_of(run)).scan(0, move |end, slot| {
-            let offset = if is_packed { *end } else { slot.offset };
-            *end = offset + slot.size;
-            Some(Slot { offset, ..slot })
-        })
+        self.slots_including(|_| true)
     }
 
     /// The slot that holds all of a register or view, if one does.
@@ -158,28 +153,50 @@ impl Layout {
     }
 
     pub(crate) fn slots_of(self, run: &'static RunRow) -> impl Iterator<Item = Slot> {
+        run.slots.iter().filter_map(move |row| self.slot_of(run, row))
+    }
+
+    fn slot_of(self, run: &RunRow, SlotRow(holds, offset): &'static SlotRow) -> Option<Slot> {
+        let (name, view, bits) = match *holds {
+            Holds::Other(ref name) => (name.as_str(), None, 0),
+            Holds::View(position, place) => match self.registers.at(position).and_then(|it| it.view(place)) {
+                Some(view) => (view.name(), Some(view), view.bits()),
+                None if run.always => {
+                    let absent = Register { of: self.registers, position };
+                    (absent.name_at(place), None, absent.bits())
+                }
+                None => return None,
+            },
+        };
+        let size = run.width.map_or(bits.div_ceil(8) as usize, usize::from);
         let validity = self.row.flags.zip(run.valid).map(|(at, mask)| Validity { flags_offset: at.into(), mask });
-        run.slots.iter().filter_map(move |SlotRow(holds, offset)| {
-            let (name, view, bits) = match *holds {
-                Holds::Other(ref name) => (name.as_str(), None, 0),
-                Holds::View(position, place) => match self.registers.at(position).and_then(|it| it.view(place)) {
-                    Some(view) => (view.name(), Some(view), view.bits()),
-                    None if run.always => {
-                        let absent = Register { of: self.registers, position };
-                        (absent.name_at(place), None, absent.bits())
-                    }
-                    None => return None,
-                },
-            };
-            let size = run.width.map_or(bits.div_ceil(8) as usize, usize::from);
-            Some(Slot { name, view, offset: (*offset).into(), size, byte_order: self.byte_order, validity })
+        Some(Slot { name, view, offset: (*offset).into(), size, byte_order: self.byte_order, validity })
+    }
+
+    /// Passing over a row is much quicker than making its slot. A packed layout must make them all, since each starts
+    /// where the last one ends.
+    fn slots_including(self, is_needed: impl Fn(Holds) -> bool) -> impl Iterator<Item = Slot> {
+        let is_packed = self.kind() == LayoutKind::Gdb;
+        let rows = self.runs().flat_map(|run| run.slots.iter().map(move |row| (run, row)));
+        let needed_rows = rows.filter(move |(_, SlotRow(holds, _))| is_packed || is_needed(*holds));
+        needed_rows.filter_map(move |(run, row)| self.slot_of(run, row)).scan(0, move |end, slot| {
+            let offset = if is_packed { *end } else { slot.offset };
+            *end = offset + slot.size;
+            Some(Slot { offset, ..slot })
         })
     }
 
     /// The slots that hold some of `wanted`, and are narrow enough to have a value.
     fn slots_with(self, wanted: &Bits) -> impl Iterator<Item = (Slot, Bits)> {
-        let with_bits = self.slots().filter_map(move |slot| Some((slot, self.bits_in(slot)?)));
+        let slots = self.slots_including(move |holds| self.widest_behind(holds) == Some(wanted.widest));
+        let with_bits = slots.filter_map(move |slot| Some((slot, self.bits_in(slot)?)));
         with_bits.filter(|(_, held)| held.overlaps(wanted) && held.mask().is_some())
+    }
+
+    fn widest_behind(self, holds: Holds) -> Option<u16> {
+        let Holds::View(position, _) = holds else { return None };
+        let (widest, _) = self.registers.at(position)?.in_widest();
+        Some(widest.position)
     }
 
     fn bits_in(self, slot: Slot) -> Option<Bits> {
@@ -190,13 +207,10 @@ impl Layout {
     fn bits_of(self, view: View) -> Option<Bits> {
         let theirs = Some(view.register()).filter(|register| register.of.is_of(self.row.set))?;
         let is_wider = view.bits() > theirs.bits();
-        let mut start = if is_wider { -(view.offset() as i32) } else { view.offset() as i32 };
-        let mut register = self.registers.at(theirs.position)?;
-        while let Some(part) = register.within() {
-            start += part.offset() as i32;
-            register = part.register();
-        }
-        Some(Bits { widest: register.position, range: start..start + view.bits() as i32 })
+        let in_register = if is_wider { -(view.offset() as i32) } else { view.offset() as i32 };
+        let (widest, in_widest) = self.registers.at(theirs.position)?.in_widest();
+        let start = in_widest as i32 + in_register;
+        Some(Bits { widest: widest.position, range: start..start + view.bits() as i32 })
     }
 }
 

@@ -99,13 +99,27 @@ impl Register {
     /// assert_eq!((part.register().name(), part.offset(), part.bits()), ("d8", 32, 32));
     /// ```
     pub fn within(self) -> Option<View> {
+        let (register, offset) = self.in_wider()?;
+        Some(View { register, offset, ..self.into() })
+    }
+
+    fn in_wider(self) -> Option<(Self, u32)> {
         let (position, offset) = self.row().within?;
-        Some(View { register: self.of.at(position)?, offset: offset.into(), ..self.into() })
+        Some((self.of.at(position)?, offset.into()))
+    }
+
+    /// The register of this chip that holds it and is no part of another, which may be itself, and its offset there.
+    pub(super) fn in_widest(self) -> (Self, u32) {
+        let (mut widest, mut offset) = (self, 0);
+        while let Some((wider, offset_there)) = widest.in_wider() {
+            (widest, offset) = (wider, offset + offset_there);
+        }
+        (widest, offset)
     }
 
     /// The view that has this place among its names, if the chip has that.
     pub(super) fn view(self, place: u8) -> Option<View> {
-        let whole = View { name: self.name_at(place), ..self.into() };
+        let whole = View { register: self, name: self.name_at(place), bits: self.bits(), offset: 0 };
         match self.row().views.iter().find(|view| view.name == place) {
             Some(view) if !self.of.units.includes(view.units) => None,
             Some(view) => Some(View { bits: view.bits.into(), offset: view.offset.into(), ..whole }),
