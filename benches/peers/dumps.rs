@@ -1,8 +1,9 @@
 //! Reading very large dumps.
 
-use std::{fs, hint::black_box, ops::ControlFlow, path::PathBuf};
+use std::{hint::black_box, io::Write, ops::ControlFlow};
 
 use archwise::{RegisterRole, read, threads};
+use tempfile::NamedTempFile;
 
 use crate::support::{archwise, dumps, fixture, spec};
 use crate::timer::Timer;
@@ -16,12 +17,12 @@ pub fn run(timer: &mut Timer) {
     gpus(timer);
 }
 
-fn padded(timer: &Timer, bytes: Vec<u8>) -> (PathBuf, fs::File) {
-    let path = timer.folder.join("dump");
-    fs::write(&path, bytes).unwrap();
-    let file = fs::File::options().read(true).write(true).open(&path).unwrap();
-    file.set_len(DUMP_SIZE).unwrap();
-    (path, file)
+/// The file is removed after its row, since a tool that copies the build folder may fill in the hole.
+fn padded(timer: &Timer, bytes: Vec<u8>) -> NamedTempFile {
+    let mut dump = NamedTempFile::new_in(&timer.folder).unwrap();
+    dump.write_all(&bytes).unwrap();
+    dump.as_file().set_len(DUMP_SIZE).unwrap();
+    dump
 }
 
 fn gpus(timer: &mut Timer) {
@@ -34,9 +35,9 @@ fn gpus(timer: &mut Timer) {
     for (kind, build) in builders {
         let work = format!("dumps: the GPUs of {kind}");
         if timer.wants(&work) {
-            let (path, file) = padded(timer, build());
-            let library = timer.function(&work, "read::images", |it| it.iter(|| read::images(&file).unwrap()));
-            let command = timer.program(&work, "archwise show", archwise(["show"]).arg(&path));
+            let dump = padded(timer, build());
+            let library = timer.function(&work, "read::images", |it| it.iter(|| read::images(dump.as_file()).unwrap()));
+            let command = timer.program(&work, "archwise show", archwise(["show"]).arg(dump.path()));
             timer.row(&work, &library, &command);
         }
     }
@@ -55,9 +56,9 @@ fn threads(timer: &mut Timer) {
         if !timer.wants(&work) {
             continue;
         }
-        let (path, file) = padded(timer, bytes);
+        let dump = padded(timer, bytes);
         let read_all = || {
-            threads::visit(&file, &Default::default(), |thread| {
+            threads::visit(dump.as_file(), &Default::default(), |thread| {
                 let thread = thread.unwrap();
                 black_box(
                     [RegisterRole::ProgramCounter, RegisterRole::StackPointer]
@@ -67,7 +68,7 @@ fn threads(timer: &mut Timer) {
             })
         };
         let library = timer.function(&work, "threads::visit", |it| it.iter(read_all));
-        let command = timer.program(&work, "archwise threads", archwise(["threads"]).arg(&path));
+        let command = timer.program(&work, "archwise threads", archwise(["threads"]).arg(dump.path()));
         timer.row(&work, &library, &command);
     }
 }
