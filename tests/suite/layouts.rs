@@ -125,11 +125,11 @@ fn no_slots_overlap_and_each_keeps_its_own_value() {
         assert!(ends.zip(limits).all(|(end, limit)| end <= limit), "{layout:?}");
 
         let mut block = vec![0xff; layout.size()];
-        let views: Vec<_> = slots.iter().filter(|slot| slot.size() <= 16).filter_map(|slot| slot.view()).collect();
-        for view in rng.choose_multiple(views, 4) {
-            let value = rng.u128(..2);
+        slots.retain(|slot| slot.size() <= 16 && slot.view().is_some());
+        for slot in rng.choose_multiple(slots, 4) {
+            let (view, value) = (slot.view().unwrap(), rng.u128(..2));
             layout.write(&mut block, view, value).unwrap();
-            assert_eq!(layout.read(&block, view), Some(value), "{view} in {layout:?}");
+            assert_eq!([layout.read(&block, view), slot.read(&block)], [Some(value); 2], "{view} in {layout:?}");
         }
     }
 }
