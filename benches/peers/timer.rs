@@ -66,9 +66,8 @@ impl Timer {
     /// A whole run of a program, with its output thrown away, and its peak resident memory by GNU time.
     pub fn program(&mut self, work: &str, name: &str, command: &mut Command) -> Measure {
         let peak_kilobytes = Some(peak_kilobytes(command));
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        let measure =
-            self.function(work, name, |bencher| bencher.iter(|| assert!(command.status().unwrap().success())));
+        let mut run = whole_run(command);
+        let measure = self.function(work, name, |bencher| bencher.iter(&mut run));
         Measure { peak_kilobytes, ..measure }
     }
 

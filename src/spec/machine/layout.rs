@@ -103,7 +103,7 @@ impl Layout {
     /// The slot that holds all of a register or view, if one does.
     pub fn slot(self, view: impl Into<View>) -> Option<Slot> {
         let wanted = self.bits_of(view.into())?;
-        self.slots().find(|slot| self.bits_in(*slot).is_some_and(|held| held.contains(&wanted)))
+        self.slots_near(&wanted).find(|(_, held)| held.contains(&wanted)).map(|(slot, _)| slot)
     }
 
     /// The value of a register or view, from whichever slots hold its bits. It is `None` if the layout lacks some of them
@@ -188,19 +188,20 @@ impl Layout {
 
     /// The slots that hold some of `wanted`, and are narrow enough to have a value.
     fn slots_with(self, wanted: &Bits) -> impl Iterator<Item = (Slot, Bits)> {
-        let slots = self.slots_including(move |holds| self.widest_behind(holds) == Some(wanted.widest));
-        let with_bits = slots.filter_map(move |slot| Some((slot, self.bits_in(slot)?)));
-        with_bits.filter(|(_, held)| held.overlaps(wanted) && held.mask().is_some())
+        self.slots_near(wanted).filter(|(_, held)| held.overlaps(wanted) && held.mask().is_some())
+    }
+
+    /// The slots that may hold some of `wanted`, and the bits that each holds.
+    fn slots_near(self, wanted: &Bits) -> impl Iterator<Item = (Slot, Bits)> + use<> {
+        let widest = wanted.widest;
+        let slots = self.slots_including(move |holds| self.widest_behind(holds) == Some(widest));
+        slots.filter_map(move |slot| Some((slot, self.bits_of(slot.view?)?)))
     }
 
     fn widest_behind(self, holds: Holds) -> Option<u16> {
         let Holds::View(position, _) = holds else { return None };
         let (widest, _) = self.registers.at(position)?.in_widest();
         Some(widest.position)
-    }
-
-    fn bits_in(self, slot: Slot) -> Option<Bits> {
-        self.bits_of(slot.view?)
     }
 
     /// The view may come from the table of another chip of this machine.

@@ -119,6 +119,7 @@ impl Register {
 
     /// The view that has this place among its names, if the chip has that.
     pub(super) fn view(self, place: u8) -> Option<View> {
+        // `View::from` would also check the text of its own name, for each slot of a layout.
         let whole = View { register: self, name: self.name_at(place), bits: self.bits(), offset: 0 };
         match self.row().views.iter().find(|view| view.name == place) {
             Some(view) if !self.of.units.includes(view.units) => None,
